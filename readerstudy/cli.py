@@ -1,0 +1,24 @@
+"""The `readerstudy` command, which `python manage.py` also runs."""
+
+import importlib
+import os
+import sys
+
+from readerstudy.errors import InputError
+
+# These need no database, and Django alone would double the time that they take.
+STANDALONE_COMMANDS = {"analyze": "readerstudy.standalone.analyze"}
+
+
+def main() -> None:
+    name = sys.argv[1] if len(sys.argv) > 1 else ""
+    try:
+        if name in STANDALONE_COMMANDS:
+            importlib.import_module(STANDALONE_COMMANDS[name]).main(sys.argv[2:])
+        else:
+            os.environ.setdefault("DJANGO_SETTINGS_MODULE", "readerstudy.config.settings")
+            from django.core.management import execute_from_command_line
+
+            execute_from_command_line(["readerstudy", *sys.argv[1:]])
+    except (InputError, OSError) as error:
+        sys.exit(f"readerstudy {name}: {error}")

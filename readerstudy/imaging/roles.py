@@ -1,0 +1,28 @@
+"""What a series is to a reader or a model."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    T2_AXIAL = "t2_axial"
+    T2_SAGITTAL = "t2_sagittal"
+    T2_CORONAL = "t2_coronal"
+    ADC = "adc"
+    DWI = "dwi"
+    DCE = "dce"
+    KTRANS = "ktrans"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Role.T2_AXIAL: "T2 axial",
+    Role.T2_SAGITTAL: "T2 sagittal",
+    Role.T2_CORONAL: "T2 coronal",
+    Role.ADC: "ADC",
+    Role.DWI: "DWI",
+    Role.DCE: "DCE",
+    Role.KTRANS: "Ktrans",
+}
