@@ -1,0 +1,1 @@
+"""Spreadsheets and other programs' file formats, in and out. No Django and no torch."""
