@@ -1,0 +1,1 @@
+"""The ratings table of a study, its results and its export."""

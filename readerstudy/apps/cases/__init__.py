@@ -1,0 +1,1 @@
+"""Cohorts, patients, exams, series and findings: all that reveals no outcome."""

@@ -1,0 +1,1 @@
+"""Long work, as database rows that Celery workers carry out."""

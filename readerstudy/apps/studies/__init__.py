@@ -1,0 +1,1 @@
+"""Studies, their cases and readers, and who reads what."""

@@ -1,0 +1,138 @@
+import secrets
+import uuid
+
+from django.db import models
+
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.cases.models import Cohort, Exam, Finding
+from readerstudy.apps.jobs.models import Job
+from readerstudy.apps.predictions.models import TrainedModel
+from readerstudy.apps.truth.models import DEFAULT_SIGNIFICANT_GRADE_GROUP
+
+
+def new_seed() -> int:
+    return secrets.randbelow(1_000_000)
+
+
+class StudyManager(models.Manager["Study"]):
+    def visible_to(self, user: User) -> models.QuerySet["Study"]:
+        """The studies whose set-up, truth and results this person may see."""
+        return self.all() if user.is_admin else self.filter(team=user)
+
+
+class Study(models.Model):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open", "Open for reading"
+        CLOSED = "closed"
+
+    class Task(models.TextChoices):
+        SCORE = "score", "Score given findings"
+        DETECT = "detect", "Find and mark lesions"
+
+    title = models.CharField(max_length=150)
+    slug = models.SlugField(max_length=150, unique=True, allow_unicode=True)
+    task = models.CharField(max_length=16, choices=Task, default=Task.SCORE)
+    instructions = models.TextField(blank=True, max_length=5000)
+    status = models.CharField(max_length=16, choices=Status, default=Status.DRAFT)
+    seed = models.PositiveIntegerField(default=new_seed)
+    significant_grade_group = models.PositiveSmallIntegerField(default=DEFAULT_SIGNIFICANT_GRADE_GROUP)
+    cohorts = models.ManyToManyField(Cohort, related_name="+")
+    team = models.ManyToManyField(User, related_name="+")
+    model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, related_name="+")
+    scoring_job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = StudyManager()
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status == self.Status.DRAFT
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == self.Status.OPEN
+
+    def simulation_notice(self) -> str:
+        """What in this study is simulated, for every page and export to say; empty where nothing is."""
+        parts = [
+            (self.cases.filter(exam__is_simulated=True).exists(), "the exams are phantoms"),
+            (self.readers.filter(is_simulated=True).exists(), "the readers are simulated"),
+            (self.model is not None and self.model.is_simulated, "the CNN was trained on phantoms"),
+        ]
+        simulated = "; ".join(text for applies, text in parts if applies)
+        return f"Simulated data: {simulated}." if simulated else ""
+
+
+class Arm(models.Model):
+    """A condition under which cases are read. It is the modality of the ratings table."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="arms")
+    name = models.CharField(max_length=40)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="arm_name_once")]
+
+
+class StudyCase(models.Model):
+    """What one reading is about: a given finding or, where readers find lesions themselves, a whole exam."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="cases")
+    number = models.PositiveIntegerField()
+    exam = models.ForeignKey(Exam, on_delete=models.PROTECT, related_name="+")
+    finding = models.ForeignKey(Finding, null=True, on_delete=models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="case_number_once")]
+
+    @property
+    def label(self) -> str:
+        return f"C{self.number}"
+
+
+class StudyReader(models.Model):
+    class Group(models.TextChoices):
+        EXPERIENCED = "experienced"
+        INEXPERIENCED = "inexperienced"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="readers")
+    user = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    group = models.CharField(max_length=16, choices=Group)
+    years_of_experience = models.PositiveSmallIntegerField()
+    is_simulated = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "user"], name="reader_once_a_study"),
+            models.UniqueConstraint(fields=["study", "number"], name="reader_number_once"),
+        ]
+
+    @property
+    def label(self) -> str:
+        return f"R{self.number}"
+
+
+class Assignment(models.Model):
+    """One case for one reader in one arm."""
+
+    # Random, because serial ids would let a reader tell which cases belong together.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    reader = models.ForeignKey(StudyReader, on_delete=models.CASCADE, related_name="assignments")
+    case = models.ForeignKey(StudyCase, on_delete=models.PROTECT, related_name="assignments")
+    arm = models.ForeignKey(Arm, on_delete=models.PROTECT, related_name="+")
+    # From 1, in the reader's own order.
+    position = models.PositiveIntegerField()
+    submitted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["reader", "position"], name="position_once_a_reader")]

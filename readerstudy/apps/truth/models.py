@@ -1,0 +1,42 @@
+from django.db import models
+
+from readerstudy.apps.cases.models import Exam, Finding
+
+DEFAULT_SIGNIFICANT_GRADE_GROUP = 2
+
+
+class Basis(models.TextChoices):
+    PROSTATECTOMY = "prostatectomy"
+    BIOPSY = "biopsy"
+    FOLLOW_UP = "follow-up", "Follow-up"
+    PRESUMED = "presumed"
+
+
+class Truth(models.Model):
+    # The source's own yes or no, which a grade group overrides.
+    stated_significant = models.BooleanField(null=True)
+    # ISUP 1 to 5, or 0 for benign tissue.
+    grade_group = models.PositiveSmallIntegerField(null=True)
+    basis = models.CharField(max_length=16, choices=Basis, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def is_significant(self, from_grade_group: int = DEFAULT_SIGNIFICANT_GRADE_GROUP) -> bool | None:
+        """None where it is not known."""
+        if self.grade_group is not None:
+            return self.grade_group >= from_grade_group
+        # A bare yes or no speaks of the usual threshold, and settles another in one direction only.
+        if self.stated_significant:
+            return True if from_grade_group <= DEFAULT_SIGNIFICANT_GRADE_GROUP else None
+        return self.stated_significant if from_grade_group >= DEFAULT_SIGNIFICANT_GRADE_GROUP else None
+
+
+class FindingTruth(Truth):
+    finding = models.OneToOneField(Finding, on_delete=models.CASCADE, related_name="+")
+
+
+class ExamTruth(Truth):
+    """The outcome for the whole gland, which needs no finding."""
+
+    exam = models.OneToOneField(Exam, on_delete=models.CASCADE, related_name="+")

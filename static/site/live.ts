@@ -1,0 +1,20 @@
+/** While a job runs, its page marks parts `data-live`. They refresh until it ends; then the page reloads. */
+
+const INTERVAL_MS = 700;
+
+async function refresh(): Promise<void> {
+  const response = await fetch(location.href).catch(() => undefined);
+  if (response?.ok) {
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (!page.querySelector("[data-live]")) return location.reload();
+    for (const part of document.querySelectorAll<HTMLElement>("[data-live]")) {
+      const fresh = page.querySelector(`[data-live="${part.dataset.live}"]`);
+      if (fresh && fresh.innerHTML !== part.innerHTML) part.replaceWith(fresh);
+    }
+  }
+  setTimeout(refresh, INTERVAL_MS);
+}
+
+if (document.querySelector("[data-live]")) setTimeout(refresh, INTERVAL_MS);
+
+export {};

@@ -1,0 +1,4 @@
+import "./copy";
+import "./live";
+import "./selection";
+import "./upload";
