@@ -1,0 +1,1 @@
+"""Phantom exams and simulated readers."""
