@@ -93,7 +93,8 @@ def scan(patient: PhantomPatient, protocol: Protocol) -> list[Series]:
         return _noisy(_blurred(b0 * np.exp(-1e-6 * b_value * adc), 0.45), noise, rng)
 
     low, high = weighted(0, 6), weighted(_ADC_B_VALUE, 4.5)
-    measured_adc = np.where(low > _ADC_SIGNAL_FLOOR, 1e6 / _ADC_B_VALUE * np.log(low / (high + 1e-3)), 0)
+    decay = np.log(np.maximum(low, 1) / np.maximum(high, 1))
+    measured_adc = np.where(low > _ADC_SIGNAL_FLOOR, 1e6 / _ADC_B_VALUE * decay, 0)
     trace = [_stored(gain * weighted(b_value, 2.6), grid) for b_value in protocol.b_values]
     series += [Series(Role.DWI, trace, protocol.b_values), Series(Role.ADC, [_stored(measured_adc, grid)])]
 
