@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from readerstudy.apps.reading import views
 
 app_name = "reading"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("<str:slug>/form/", views.reading_form, name="form")]

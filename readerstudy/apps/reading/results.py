@@ -1,0 +1,118 @@
+"""A study's submitted readings, for its analysis and its export."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from readerstudy import pirads
+from readerstudy.apps.reading.answers import Answer, Lesion, parse_answer
+from readerstudy.apps.reading.models import Question, Reading, ReadingForm
+from readerstudy.apps.studies.models import Assignment, Study
+
+
+@dataclass(frozen=True)
+class ScoredAnswer:
+    """An answer that ranks cases from the least suspicious to the most."""
+
+    key: str
+    label: str
+    lowest: int
+    highest: int
+    score: Callable[[Answer], int | None] = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class SubmittedReading:
+    """The lesion's fields are the given finding's or, where readers mark their own, the index lesion's."""
+
+    assignment: Assignment
+    """With its reader, case and arm loaded."""
+    zone: str | None
+    t2: int | None
+    dwi: int | None
+    dce: bool | None
+    size_mm: float | None
+    extension: bool
+    sectors: tuple[str, ...]
+    computed_category: int | None
+    category: int | None
+    overrule_reason: str
+    inadequate: tuple[str, ...]
+    confidence: int | None
+    quality: str | None
+    comment: str
+    questions: dict[str, str]
+    """The chosen text, by the question's key."""
+    marks: tuple[Lesion, ...]
+    active_s: float
+    scores: dict[str, int | None]
+    """By the key of each scored answer."""
+
+
+def scored_answers(form: ReadingForm) -> list[ScoredAnswer]:
+    low, *_, high = pirads.SCORES
+    answers = [ScoredAnswer("category", "PI-RADS category", low, high, lambda answer: answer.category)]
+    if form.study.task == Study.Task.SCORE:
+        answers += [
+            ScoredAnswer("t2", "T2 score", low, high, lambda answer: answer.lesions[0].t2),
+            ScoredAnswer("dwi", "DWI score", low, high, lambda answer: answer.lesions[0].dwi),
+        ]
+        if form.protocol == ReadingForm.Protocol.MULTIPARAMETRIC:
+            answers.append(ScoredAnswer("dce", "DCE positive", 0, 1, _dce_score))
+    if form.asks_confidence:
+        answers.append(ScoredAnswer("confidence", "Confidence", 0, 100, lambda answer: answer.confidence))
+    return answers + [_scored_question(question) for question in form.questions]
+
+
+def analysed_answer(form: ReadingForm) -> ScoredAnswer:
+    """The category, where a change of task has taken the chosen answer away."""
+    answers = scored_answers(form)
+    return next((answer for answer in answers if answer.key == form.analysed_answer), answers[0])
+
+
+def submitted_readings(study: Study) -> list[SubmittedReading]:
+    """In the order of readers, then cases."""
+    scored = scored_answers(ReadingForm.of(study))
+    readings = (
+        Reading.objects.filter(assignment__reader__study=study)
+        .select_related("revision", "assignment__reader", "assignment__case", "assignment__arm")
+        .order_by("assignment__reader__number", "assignment__case__number", "assignment__position")
+    )
+    return [_flattened(reading, scored) for reading in readings]
+
+
+def _dce_score(answer: Answer) -> int | None:
+    dce = answer.lesions[0].dce
+    return None if dce is None else int(dce)
+
+
+def _scored_question(question: Question) -> ScoredAnswer:
+    def score(answer: Answer) -> int:
+        return question.choices.index(answer.questions[question.key])
+
+    return ScoredAnswer(question.key, question.text, 0, len(question.choices) - 1, score)
+
+
+def _flattened(reading: Reading, scored: list[ScoredAnswer]) -> SubmittedReading:
+    answer = parse_answer(reading.revision.answer)
+    lesion = answer.index_lesion or Lesion()
+    return SubmittedReading(
+        assignment=reading.assignment,
+        zone=lesion.zone,
+        t2=lesion.t2,
+        dwi=lesion.dwi,
+        dce=lesion.dce,
+        size_mm=lesion.size_mm,
+        extension=lesion.extension,
+        sectors=lesion.sectors,
+        computed_category=lesion.computed_category,
+        category=answer.category,
+        overrule_reason=lesion.overrule_reason,
+        inadequate=answer.inadequate,
+        confidence=answer.confidence,
+        quality=answer.quality,
+        comment=answer.comment,
+        questions=answer.questions,
+        marks=tuple(mark for mark in answer.lesions if mark.position_lps_mm),
+        active_s=reading.active_ms / 1000,
+        scores={it.key: it.score(answer) for it in scored},
+    )

@@ -1,0 +1,115 @@
+"""Saving drafts and submitting readings, so that nothing is lost and nothing newer is overwritten."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Sum
+from django.utils import timezone
+
+from readerstudy.apps.audit import trail
+from readerstudy.apps.reading.answers import Answer, parse_answer
+from readerstudy.apps.reading.completion import completed
+from readerstudy.apps.reading.models import ActiveTime, Reading, ReadingForm, Revision
+from readerstudy.apps.studies.models import Assignment, Study
+from readerstudy.errors import InputError
+
+
+@dataclass(frozen=True)
+class Edit:
+    """An answer, with its place in the history."""
+
+    answer: Answer
+    writer: str
+    number: int
+    base: int
+    """The last revision that this writer saw of anyone else's; 0 for none."""
+
+
+class ChangedElsewhere(Exception):
+    """Another tab saved a revision that this writer has not seen."""
+
+    def __init__(self, latest: Revision) -> None:
+        self.latest = latest
+
+
+class AlreadySubmitted(InputError):
+    def __init__(self) -> None:
+        super().__init__("This case has been submitted, so its answer can no longer change.")
+
+
+@transaction.atomic
+def save_draft(assignment: Assignment, edit: Edit) -> None:
+    if _lock(assignment):
+        raise AlreadySubmitted
+    if not _is_outdated(edit, assignment.revisions.last()):
+        _append(assignment, edit, edit.answer)
+
+
+@transaction.atomic
+def submit_edit(assignment: Assignment, edit: Edit) -> Reading:
+    """A repeat of the request that submitted the case succeeds, and changes nothing."""
+    is_submitted = _lock(assignment)
+    latest = assignment.revisions.last()
+    if is_submitted:
+        if latest and (latest.writer, latest.number) == (edit.writer, edit.number):
+            return Reading.objects.get(assignment=assignment)
+        raise AlreadySubmitted
+    if latest and _is_outdated(edit, latest):
+        raise ChangedElsewhere(latest)
+
+    reader = assignment.reader
+    answer = completed(edit.answer, ReadingForm.of(reader.study), assignment.case.exam)
+    reading = Reading.objects.create(
+        assignment=assignment,
+        revision=_append(assignment, edit, answer),
+        active_ms=assignment.active_times.aggregate(total=Sum("active_ms", default=0))["total"],
+    )
+    assignment.submitted_at = timezone.now()
+    assignment.save(update_fields=["submitted_at"])
+    trail.record(
+        "reading.submitted", assignment, reader.user, answer=answer.as_json(), active_ms=reading.active_ms
+    )
+    return reading
+
+
+@transaction.atomic
+def submit_reading(assignment: Assignment, answer: Answer, active_s: float) -> Reading:
+    """Submits an answer that no page wrote, such as a simulated reader's, by the page's rules."""
+    latest = assignment.revisions.last()
+    base = latest.number if latest else 0
+    edit = Edit(parse_answer(answer.as_json()), "direct", base + 1, base)
+    record_active_time(assignment, edit.writer, round(active_s * 1000))
+    return submit_edit(assignment, edit)
+
+
+@transaction.atomic
+def record_active_time(assignment: Assignment, writer: str, active_ms: int) -> None:
+    if not _lock(assignment):
+        time, _ = ActiveTime.objects.get_or_create(
+            assignment=assignment, writer=writer, defaults={"active_ms": active_ms}
+        )
+        if active_ms > time.active_ms:
+            time.active_ms = active_ms
+            time.save()
+
+
+def _lock(assignment: Assignment) -> bool:
+    """Makes other writers of this case wait, and says whether it has been submitted."""
+    locked = Assignment.objects.select_for_update(of=["self"]).filter(pk=assignment.pk)
+    submitted_at, status = locked.values_list("submitted_at", "reader__study__status").get()
+    if status != Study.Status.OPEN:
+        raise InputError("This study is not open for reading. Ask its coordinator.")
+    return submitted_at is not None
+
+
+def _is_outdated(edit: Edit, latest: Revision | None) -> bool:
+    """Whether the same writer has already saved this edit or a later one."""
+    if latest is None:
+        return False
+    if latest.writer != edit.writer and not edit.base == latest.number < edit.number:
+        raise ChangedElsewhere(latest)
+    return edit.number <= latest.number
+
+
+def _append(assignment: Assignment, edit: Edit, answer: Answer) -> Revision:
+    return assignment.revisions.create(number=edit.number, writer=edit.writer, answer=answer.as_json())
