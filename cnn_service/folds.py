@@ -41,7 +41,8 @@ def split(lesions: Sequence[Lesion], labels: Sequence[bool], seed: int) -> Split
     """Folds of whole patients, balanced by zone and label, with both classes in every fold."""
     patient = patients_of(lesions)
     held = np.zeros((patient.max() + 1, 2, len(ZONES)))
-    np.add.at(held, (patient, np.array(labels, int), [ZONES.index(lesion.zone) for lesion in lesions]), 1)
+    for owner, label, lesion in zip(patient, labels, lesions, strict=True):
+        held[owner, int(label), ZONES.index(lesion.zone)] += 1
     count, why_fewer = _fold_count(held.any(axis=2).sum(axis=0).tolist())
     return Split(count, _deal(held, count, np.random.default_rng(seed))[patient] + 1, why_fewer)
 
@@ -50,15 +51,15 @@ def _fold_count(patients_by_label: list[int]) -> tuple[int, str]:
     fewest = min(patients_by_label)
     rare = ("not significant", "significant")[patients_by_label.index(fewest)]
     if fewest == 0:
-        raise InputError(f"No lesion is {rare}, so there is one class only. Add patients of the other class.")
+        raise InputError(f"No lesion is labelled {rare}, so there is one class only. Add patients of both.")
     if fewest == 1:
         raise InputError(
-            f"Only one patient has a lesion that is {rare}, so the fold that leaves that patient out "
+            f"Only one patient has a lesion labelled {rare}, so the fold that leaves that patient out "
             "would train on one class. Add another patient with such a lesion."
         )
     if fewest < FOLDS:
         return fewest, (
-            f"{fewest} folds were used, not {FOLDS}: only {fewest} patients have a lesion that is {rare}, "
+            f"{fewest} folds were used, not {FOLDS}: only {fewest} patients have a lesion labelled {rare}, "
             "and every fold needs one."
         )
     return FOLDS, ""

@@ -8,8 +8,7 @@ import numpy as np
 from cnn_service.contract import Lesion, Recipe
 from cnn_service.families import family_named
 from readerstudy.errors import InputError
-
-_LESIONS_NAMED = 3
+from readerstudy.stats.labels import listed
 
 
 def narrow_to_shared(recipe: Recipe, lesions: Sequence[Lesion]) -> tuple[Recipe, list[str]]:
@@ -43,9 +42,7 @@ def require_patches(recipe: Recipe, lesions: Sequence[Lesion]) -> None:
 
 
 def _missing(sequence: str, lesions: Sequence[Lesion]) -> InputError:
-    names = ", ".join(lesion.lesion_id for lesion in lesions[:_LESIONS_NAMED])
-    if len(lesions) > _LESIONS_NAMED:
-        names += f" and {len(lesions) - _LESIONS_NAMED} more"
+    names = listed(lesion.lesion_id for lesion in lesions)
     return InputError(
         f"The model needs {sequence}, which is missing or does not cover the finding for: {names}. "
         "Import that series, or leave these lesions out."
