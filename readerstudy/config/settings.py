@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "readerstudy.apps.studies",
     "readerstudy.apps.reading",
     "readerstudy.apps.analysis",
+    "readerstudy.apps.erasure",
     "readerstudy.apps.workstation",
 ]
 MIDDLEWARE = [
@@ -94,12 +95,13 @@ else:
     }
 
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": HOME}},
+    "default": {"BACKEND": "readerstudy.config.storage.DurableStorage", "OPTIONS": {"location": HOME}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 # Uploads still hold identifiers, so they touch no folder but this one.
 QUARANTINE = HOME / "quarantine"
 FILE_UPLOAD_TEMP_DIR = str(QUARANTINE)
+FILE_UPLOAD_HANDLERS = ["readerstudy.apps.intake.quarantine.NamelessUploadHandler"]
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 1_000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
@@ -120,8 +122,9 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = os.environ.get("READERSTUDY_TIME_ZONE", "UTC")
 USE_I18N = False
 
+# By name, so that Celery is loaded only when a job is sent.
+CELERY_APP = "readerstudy.config.celery.app"
 CELERY_BROKER_URL = os.environ.get("READERSTUDY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.1}
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

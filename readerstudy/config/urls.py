@@ -16,5 +16,6 @@ urlpatterns = [
     path("studies/", include("readerstudy.apps.studies.urls")),
     path("studies/", include("readerstudy.apps.reading.urls")),
     path("", include("readerstudy.apps.analysis.urls")),
+    path("patients/", include("readerstudy.apps.erasure.urls")),
     path("read/", include("readerstudy.apps.workstation.urls")),
 ]

@@ -6,6 +6,7 @@ millimetres.
 """
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,19 @@ class Grid:
         index = self.index(position_lps_mm)
         beyond = index - np.clip(index, -0.5, np.array(self.size) - 0.5)
         return float(np.linalg.norm(self.affine[:3, :3] @ beyond))
+
+    @property
+    def centre_lps_mm(self) -> FloatArray:
+        return self.position_lps_mm((np.array(self.size) - 1) / 2)
+
+    def lies_on(self, other: "Grid") -> bool:
+        """Whether each of its voxels is one of `other`'s, whatever the crop and the order of the axes."""
+        corners = list(product(*[(0, length - 1) for length in self.size]))
+        index = other.index(self.position_lps_mm([*corners, *np.eye(3)]))
+        whole = np.rint(index)
+        one_voxel_steps = np.abs(whole[8:] - whole[0]).sum(axis=1) == 1
+        inside = (whole[:8] >= 0) & (whole[:8] < other.size)
+        return bool(np.abs(index - whole).max() < 0.1 and one_voxel_steps.all() and inside.all())
 
 
 @dataclass(frozen=True, eq=False)

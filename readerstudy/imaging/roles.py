@@ -11,6 +11,8 @@ class Role(StrEnum):
     DWI = "dwi"
     DCE = "dce"
     KTRANS = "ktrans"
+    OTHER = "other"
+    """Kept so that a coordinator can give it a role. Readers, models and exports never get it."""
 
     @property
     def label(self) -> str:
@@ -25,4 +27,12 @@ _LABELS = {
     Role.DWI: "DWI",
     Role.DCE: "DCE",
     Role.KTRANS: "Ktrans",
+    Role.OTHER: "Not used",
 }
+
+
+class MaskKind(StrEnum):
+    LESION = "lesion"
+    GLAND = "gland"
+    ZONES = "zones"
+    """1 is the peripheral zone and 2 the transition zone."""

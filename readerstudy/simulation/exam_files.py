@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import UID, ExplicitVRLittleEndian, MRImageStorage, generate_uid
 
-from readerstudy.imaging.geometry import FloatArray, Volume
+from readerstudy.imaging.geometry import FloatArray
+from readerstudy.imaging.image_files import write_volume
 from readerstudy.imaging.roles import Role
 from readerstudy.simulation.cohort import PhantomPatient
 from readerstudy.simulation.scanner import FOR_READING, Protocol, Series, scan
@@ -62,7 +62,7 @@ def write_exam(patient: PhantomPatient, folder: Path, protocol: Protocol = FOR_R
     all_series = scan(patient, protocol)
     for number, series in enumerate(all_series, start=1):
         if series.role is Role.KTRANS:
-            _write_metaimage(series.volumes[0], exam_folder / f"{patient.patient_id}-Ktrans.mha")
+            write_volume(series.volumes[0], exam_folder / f"{patient.patient_id}-Ktrans.mha")
             continue
         first_of_role = [other.role for other in all_series].index(series.role)
         acquired = _START + first_of_role * _SERIES_GAP + timedelta(seconds=series.delay_s)
@@ -140,11 +140,3 @@ def _write_series(image: Dataset, series: Series, folder: Path) -> None:
             image.ImagePositionPatient = _decimals(volume.grid.position_lps_mm((0, 0, index)))
             image.add_new("PixelData", "OW", pixels.astype("<u2").tobytes())
             image.save_as(folder / f"{image.SeriesNumber:02d}-{number:03d}.dcm", enforce_file_format=True)
-
-
-def _write_metaimage(volume: Volume, path: Path) -> None:
-    image = sitk.GetImageFromArray(volume.values())
-    image.SetOrigin(volume.grid.position_lps_mm((0, 0, 0)).tolist())
-    image.SetSpacing(volume.grid.spacing_mm.tolist())
-    image.SetDirection(volume.grid.directions.T.ravel().tolist())
-    sitk.WriteImage(image, path)

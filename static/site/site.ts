@@ -1,3 +1,4 @@
+import "./confirm";
 import "./copy";
 import "./live";
 import "./selection";

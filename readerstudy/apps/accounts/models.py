@@ -21,7 +21,7 @@ class User(AbstractBaseUser):
     """Staff, with any of three roles, or a reader, with none. Staff see truth, so no account is both."""
 
     # Null until the invitation is accepted, so that waiting accounts do not collide.
-    username = models.CharField(
+    username = models.CharField(  # noqa: DJ001
         max_length=150, unique=True, null=True, validators=[UnicodeUsernameValidator()]
     )
     name = models.CharField(max_length=150)

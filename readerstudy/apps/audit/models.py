@@ -6,7 +6,7 @@ from django.db import models
 
 
 class Entry(models.Model):
-    """One event, chained to the one before it. It names rows by id, so it outlives them and holds no identifier."""
+    """One event, chained to the last. It names rows by id, so it outlives them and identifies nobody."""
 
     number = models.PositiveBigIntegerField(primary_key=True)
     at = models.DateTimeField()

@@ -8,15 +8,16 @@ from readerstudy.imaging.geometry import Grid, Volume
 from readerstudy.imaging.packing import unpack_slices
 from readerstudy.imaging.roles import Role
 
-DEFAULT_SITE = "Local hospital"
-
 
 class Cohort(models.Model):
     """Exams and findings imported from one site."""
 
-    name = models.CharField(max_length=100)
-    slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
-    site = models.CharField(max_length=100, default=DEFAULT_SITE)
+    MAX_NAME_LENGTH = 100
+
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    slug = models.SlugField(max_length=MAX_NAME_LENGTH, unique=True, allow_unicode=True)
+    # Left empty, each exam's header says where it is from.
+    site = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -25,12 +26,31 @@ class Cohort(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def simulation_notice(self) -> str:
+        has_phantoms = self.exams.filter(is_simulated=True).exists()
+        return "Simulated data: the exams are phantoms." if has_phantoms else ""
+
 
 class Patient(models.Model):
     """One person at one site, in any number of cohorts."""
 
     key = models.CharField(max_length=64, unique=True)
+    # Of the hospital number alone, which is all that a spreadsheet gives.
+    number_key = models.CharField(max_length=64, db_index=True)
     pseudonym = models.CharField(max_length=20, unique=True)
+
+
+class Exclusion(models.TextChoices):
+    """A fixed list, because a typed reason could name the patient."""
+
+    QUALITY = "quality", "Poor image quality"
+    ARTEFACT = "artefact", "Hip prosthesis or other artefact"
+    INCOMPLETE = "incomplete", "Incomplete protocol"
+    TREATED = "treated", "Earlier treatment"
+    NO_TRUTH = "no-truth", "No adequate reference standard"
+    TEXT = "text", "Text in the images"
+    DUPLICATE = "duplicate", "Duplicate exam"
+    INELIGIBLE = "ineligible", "Otherwise not eligible"
 
 
 class Exam(models.Model):
@@ -43,6 +63,9 @@ class Exam(models.Model):
     prostate_volume_ml = models.FloatField(null=True)
     psa_density = models.FloatField(null=True)
     is_simulated = models.BooleanField(default=False)
+    exclusion = models.CharField(max_length=16, choices=Exclusion, blank=True)
+    # Set when a study opens with it: every reader must see the same images.
+    is_frozen = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -54,22 +77,9 @@ class Exam(models.Model):
         return {Role(series.role): series for series in self.series.all() if series.is_preferred}
 
 
-class Series(models.Model):
-    """One volume. A DICOM series with several b-values or phases gives several."""
-
-    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="series")
-    uid = models.CharField(max_length=64)
-    # The DICOM series number, which the b-values or phases of one acquisition share.
-    number = models.IntegerField(null=True)
-    role = models.CharField(max_length=16, choices=[(role.value, role.label) for role in Role])
-    b_value = models.FloatField(null=True)
-    # For a DCE phase, the time since the first.
-    time_s = models.FloatField(null=True)
-    is_preferred = models.BooleanField(default=False)
-    attributes = models.JSONField(default=dict)
+class StoredVolume(models.Model):
     # Of the pixels alone, so it recognises the patient under another number or in another installation.
     fingerprint = models.CharField(max_length=64, db_index=True)
-
     size = models.JSONField()
     affine = models.JSONField()
     dtype = models.CharField(max_length=16)
@@ -80,8 +90,7 @@ class Series(models.Model):
     slice_lengths = models.JSONField()
 
     class Meta:
-        ordering = ["number", "time_s", "b_value", "id"]
-        constraints = [models.UniqueConstraint(fields=["exam", "uid"], name="series_once_an_exam")]
+        abstract = True
 
     @property
     def grid(self) -> Grid:
@@ -98,6 +107,38 @@ class Series(models.Model):
         columns, rows, _ = self.size
         voxels = unpack_slices(self.packed_slices(), self.dtype, rows, columns)
         return Volume(voxels, self.grid, self.slope, self.intercept)
+
+
+class Series(StoredVolume):
+    """One volume. A DICOM series with several b-values or phases gives several."""
+
+    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="series")
+    uid = models.CharField(max_length=64)
+    # The DICOM series number, which the b-values or phases of one acquisition share.
+    number = models.IntegerField(null=True)
+    role = models.CharField(max_length=16, choices=[(role.value, role.label) for role in Role])
+    b_value = models.FloatField(null=True)
+    # For a DCE phase, the time since the first.
+    time_s = models.FloatField(null=True)
+    is_preferred = models.BooleanField(default=False)
+    attributes = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["number", "time_s", "b_value", "id"]
+        constraints = [models.UniqueConstraint(fields=["exam", "uid"], name="series_once_an_exam")]
+
+    @property
+    def label(self) -> str:
+        b_value = "" if self.b_value is None else f" b {self.b_value:g}"
+        time = "" if self.time_s is None else f" {self.time_s:.0f} s"
+        return f"{Role(self.role).label}{b_value}{time}"
+
+
+class AnatomyMask(StoredVolume):
+    """An outline of the gland or its zones."""
+
+    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="anatomy_masks")
+    kind = models.CharField(max_length=16)
 
 
 class Zone(models.TextChoices):

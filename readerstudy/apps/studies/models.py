@@ -39,8 +39,6 @@ class Study(models.Model):
     significant_grade_group = models.PositiveSmallIntegerField(default=DEFAULT_SIGNIFICANT_GRADE_GROUP)
     cohorts = models.ManyToManyField(Cohort, related_name="+")
     team = models.ManyToManyField(User, related_name="+")
-    model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, related_name="+")
-    scoring_job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = StudyManager()
@@ -59,12 +57,18 @@ class Study(models.Model):
     def is_open(self) -> bool:
         return self.status == self.Status.OPEN
 
+    def exams(self) -> models.QuerySet[Exam]:
+        return Exam.objects.filter(pk__in=self.cases.values("exam"))
+
+    def findings(self) -> models.QuerySet[Finding]:
+        return Finding.objects.filter(pk__in=self.cases.values("finding"))
+
     def simulation_notice(self) -> str:
         """What in this study is simulated, for every page and export to say; empty where nothing is."""
         parts = [
             (self.cases.filter(exam__is_simulated=True).exists(), "the exams are phantoms"),
             (self.readers.filter(is_simulated=True).exists(), "the readers are simulated"),
-            (self.model is not None and self.model.is_simulated, "the CNN was trained on phantoms"),
+            (self.model_readers.filter(model__is_simulated=True).exists(), "a model was trained on phantoms"),
         ]
         simulated = "; ".join(text for applies, text in parts if applies)
         return f"Simulated data: {simulated}." if simulated else ""
@@ -86,7 +90,8 @@ class StudyCase(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="cases")
     number = models.PositiveIntegerField()
     exam = models.ForeignKey(Exam, on_delete=models.PROTECT, related_name="+")
-    finding = models.ForeignKey(Finding, null=True, on_delete=models.PROTECT, related_name="+")
+    # A finding can be removed only while no open study has its exam.
+    finding = models.ForeignKey(Finding, null=True, on_delete=models.CASCADE, related_name="+")
 
     class Meta:
         ordering = ["number"]
@@ -95,6 +100,11 @@ class StudyCase(models.Model):
     @property
     def label(self) -> str:
         return f"C{self.number}"
+
+    @property
+    def subject_id(self) -> int:
+        """Its finding's id or, without one, its exam's."""
+        return self.finding_id or self.exam_id
 
 
 class StudyReader(models.Model):
@@ -119,6 +129,24 @@ class StudyReader(models.Model):
     @property
     def label(self) -> str:
         return f"R{self.number}"
+
+
+class ModelReader(models.Model):
+    """A model that scores a study's cases."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="model_readers")
+    # What the ratings table calls it.
+    name = models.CharField(max_length=40)
+    model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="model_name_once_a_study")]
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.job and self.job.is_active)
 
 
 class Assignment(models.Model):

@@ -1,4 +1,24 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from readerstudy.apps.studies.views import cases, model, overview, readers
 
 app_name = "studies"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", overview.studies, name="list"),
+    path("new", overview.new, name="new"),
+    path("<str:slug>/", overview.overview, name="overview"),
+    path("<str:slug>/status/", overview.change_status, name="change_status"),
+    path("<str:slug>/team/", overview.add_member, name="add_member"),
+    path("<str:slug>/delete/", overview.delete, name="delete"),
+    path("<str:slug>/cases/", cases.cases, name="cases"),
+    path("<str:slug>/cases/pick/", cases.pick, name="pick"),
+    path("<str:slug>/cases/sample/", cases.sample, name="sample"),
+    path("<str:slug>/readers/", readers.readers, name="readers"),
+    path("<str:slug>/readers/invite/", readers.invite, name="invite"),
+    path("<str:slug>/readers/<int:number>/link/", readers.invite_again, name="invite_again"),
+    path("<str:slug>/readers/<int:number>/remove/", readers.remove, name="remove_reader"),
+    path("<str:slug>/cnn/", model.model, name="model"),
+    path("<str:slug>/cnn/train/", model.train, name="train"),
+    path("<str:slug>/cnn/retry/", model.retry, name="retry_scoring"),
+    path("<str:slug>/cnn/cancel/", model.cancel, name="cancel_scoring"),
+]

@@ -1,11 +1,13 @@
 from django.db import models
 
-from readerstudy.apps.cases.models import Exam, Finding
+from readerstudy.apps.cases.models import Exam, Finding, StoredVolume
 
 DEFAULT_SIGNIFICANT_GRADE_GROUP = 2
 
 
 class Basis(models.TextChoices):
+    """From the strongest."""
+
     PROSTATECTOMY = "prostatectomy"
     BIOPSY = "biopsy"
     FOLLOW_UP = "follow-up", "Follow-up"
@@ -21,6 +23,16 @@ class Truth(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def is_known(self) -> bool:
+        return self.stated_significant is not None or self.grade_group is not None
+
+    @property
+    def label(self) -> str:
+        if self.grade_group is not None:
+            return f"Grade group {self.grade_group}" if self.grade_group else "Benign"
+        return {True: "Significant", False: "Not significant", None: "Unknown"}[self.stated_significant]
 
     def is_significant(self, from_grade_group: int = DEFAULT_SIGNIFICANT_GRADE_GROUP) -> bool | None:
         """None where it is not known."""
@@ -40,3 +52,7 @@ class ExamTruth(Truth):
     """The outcome for the whole gland, which needs no finding."""
 
     exam = models.OneToOneField(Exam, on_delete=models.CASCADE, related_name="+")
+
+
+class LesionMask(StoredVolume):
+    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="+")

@@ -1,0 +1,1 @@
+"""Who reads what, and in which order. No Django and no torch."""

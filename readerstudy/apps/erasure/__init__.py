@@ -1,0 +1,1 @@
+"""Erasing a patient who withdraws, from every app that knows them."""

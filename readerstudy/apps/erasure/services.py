@@ -1,0 +1,70 @@
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, ProtectedError, QuerySet
+
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.analysis.models import Analysis
+from readerstudy.apps.audit import trail
+from readerstudy.apps.cases.models import Patient
+from readerstudy.apps.cases.storage import delete_volumes
+from readerstudy.apps.intake.models import Upload
+from readerstudy.apps.studies.models import Assignment, Study
+
+
+def studies_with(patient: Patient) -> QuerySet[Study]:
+    return Study.objects.filter(cases__exam__patient=patient).distinct()
+
+
+@transaction.atomic
+def erase_patient(patient: Patient, actor: User) -> None:
+    """The trail keeps its entries, which name rows by id alone."""
+    studies = list(studies_with(patient))
+    trail.record("patient.erased", patient, actor, studies=[study.pk for study in studies])
+    transaction.on_commit(partial(delete_volumes, patient))
+    # Their figures show each case's scores.
+    Analysis.objects.filter(study__in=studies).delete()
+    _forget_in_uploads(patient)
+    _delete_with_dependants(Patient.objects.filter(pk=patient.pk))
+    for study in studies:
+        _close_gaps_in_worklists(study)
+
+
+def _delete_with_dependants(rows: QuerySet[Any]) -> None:
+    """Foreign keys protect against every other way of losing a reading. This is the one exception."""
+    try:
+        rows.delete()
+    except ProtectedError as error:
+        ids = defaultdict(list)
+        for row in error.protected_objects:
+            ids[type(row)].append(row.pk)
+        for model, pks in ids.items():
+            _delete_with_dependants(model._base_manager.filter(pk__in=pks))
+        rows.delete()
+
+
+def _forget_in_uploads(patient: Patient) -> None:
+    for upload in Upload.objects.iterator():
+        before = (upload.problems, upload.staged_table)
+        upload.problems = [
+            problem for problem in upload.problems if problem["pseudonym"] != patient.pseudonym
+        ]
+        if table := upload.staged_table:
+            upload.staged_table = table | {
+                "rows": [r for r in table["rows"] if r["number_key"] != patient.number_key]
+            }
+        if before != (upload.problems, upload.staged_table):
+            upload.save(update_fields=["problems", "staged_table"])
+
+
+def _close_gaps_in_worklists(study: Study) -> None:
+    for reader in study.readers.all():
+        worklist = list(reader.assignments.all())
+        # In two steps, since a database may check that positions are unique row by row.
+        offset = max((assignment.position for assignment in worklist), default=0)
+        for position, assignment in enumerate(worklist, offset + 1):
+            assignment.position = position
+        Assignment.objects.bulk_update(worklist, ["position"], batch_size=500)
+        reader.assignments.update(position=F("position") - offset)

@@ -1,0 +1,62 @@
+"""An upload's life: its files arrive in parts, a job imports them, and the coordinator accepts its table."""
+
+from collections.abc import Sequence
+
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import transaction
+
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.intake import quarantine, table_import
+from readerstudy.apps.intake.models import Upload
+from readerstudy.apps.intake.staging import StagedTable
+from readerstudy.apps.intake.tasks import IMPORT
+from readerstudy.apps.jobs import services as jobs
+from readerstudy.errors import InputError
+from readerstudy.imaging.limits import GB, MAX_UPLOAD_BYTES
+
+
+def receive(
+    upload: Upload,
+    files: Sequence[tuple[int, str, TemporaryUploadedFile]],
+    table: TemporaryUploadedFile | None,
+) -> None:
+    size = sum(file.size or 0 for _, _, file in files)
+    if upload.received_bytes + size > MAX_UPLOAD_BYTES:
+        raise InputError(f"An upload may have at most {MAX_UPLOAD_BYTES // GB} GB. Send it in parts.")
+    if table:
+        upload.staged_table = StagedTable.read(quarantine.path_of(table)).to_json()
+    if files:
+        quarantine.admit(upload, files)
+    upload.received_bytes += size
+    upload.save()
+
+
+@transaction.atomic
+def complete(upload: Upload) -> None:
+    has_images = quarantine.folder(upload).exists()
+    if not has_images and not upload.staged_table:
+        raise InputError("Choose the exams, a table, or both.")
+    upload.job = jobs.start(IMPORT, upload.pk, upload.created_by) if has_images else None
+    upload.is_complete = True
+    upload.save()
+
+
+@transaction.atomic
+def accept_table(upload: Upload, default_basis: str, actor: User) -> None:
+    upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
+    if upload.staged_table is None:
+        return  # A second click.
+    plan = table_import.apply(upload.cohort, StagedTable.from_json(upload.staged_table), default_basis, actor)
+    upload.problems += [problem.to_json() for problem in plan.problems()]
+    refused = f" {plan.refused:,} were refused." if plan.refused else ""
+    _settle(upload, f"{plan.adding:,} of the table's {len(plan.outcomes):,} rows were added.{refused}")
+
+
+def discard_table(upload: Upload) -> None:
+    if upload.staged_table is not None:
+        _settle(upload, "The table was discarded.")
+
+
+def _settle(upload: Upload, outcome: str) -> None:
+    upload.staged_table, upload.table_outcome = None, outcome
+    upload.save(update_fields=["staged_table", "table_outcome", "problems"])

@@ -1,0 +1,46 @@
+"""The cases that a study could take: those of its cohorts with an axial T2 and a known truth."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from readerstudy.apps.cases.models import Exam, Finding
+from readerstudy.apps.studies.models import Study
+from readerstudy.apps.truth.services import exam_outcomes, finding_outcomes
+from readerstudy.imaging.roles import Role
+
+
+@dataclass(frozen=True)
+class Candidate:
+    exam: Exam
+    finding: Finding | None
+    is_significant: bool
+
+    @property
+    def zone(self) -> str:
+        return self.finding.zone if self.finding else ""
+
+
+def candidates(study: Study) -> dict[int, Candidate]:
+    """By the `subject_id` that its study case would have."""
+    exams = Exam.objects.filter(
+        cohort__in=study.cohorts.all(),
+        exclusion="",
+        series__role=Role.T2_AXIAL.value,
+        series__is_preferred=True,
+    )
+    known = outcomes(study, exams)
+    by_id = {
+        exam.pk: exam
+        for exam in exams.select_related("patient", "cohort").order_by("patient__pseudonym", "pk")
+    }
+    if study.task == Study.Task.DETECT:
+        return {pk: Candidate(exam, None, known[pk]) for pk, exam in by_id.items() if pk in known}
+    findings = Finding.objects.filter(exam__in=exams).order_by("exam__patient__pseudonym", "exam", "number")
+    return {one.pk: Candidate(by_id[one.exam_id], one, known[one.pk]) for one in findings if one.pk in known}
+
+
+def outcomes(study: Study, exams: QuerySet[Exam] | None = None) -> dict[int, bool]:
+    """Whether each case is significant by the study's threshold, by its `subject_id`."""
+    look_up = exam_outcomes if study.task == Study.Task.DETECT else finding_outcomes
+    return look_up(study.exams() if exams is None else exams, study.significant_grade_group)

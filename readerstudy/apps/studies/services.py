@@ -1,0 +1,163 @@
+"""Setting a study up, opening it and closing it."""
+
+from collections.abc import Collection, Iterable
+
+from django.db import transaction
+from django.db.models import Max
+
+from readerstudy.allocation.order import shuffled
+from readerstudy.allocation.sampling import balanced_sample
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.audit import trail
+from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.cases.services import slug_of
+from readerstudy.apps.studies.candidates import Candidate, candidates
+from readerstudy.apps.studies.models import Arm, Assignment, Study, StudyCase, StudyReader
+from readerstudy.apps.studies.scoring import is_scoring, start_scoring
+from readerstudy.errors import InputError
+
+UNAIDED = "unaided"
+
+
+@transaction.atomic
+def create_study(study: Study, cohorts: Iterable[Cohort], actor: User) -> Study:
+    study.slug = study.slug or slug_of(study.title)
+    if Study.objects.filter(slug=study.slug).exists():
+        raise InputError("There is already a study with that title.")
+    study.save()
+    study.cohorts.set(cohorts)
+    study.team.add(actor)
+    Arm.objects.create(study=study, name=UNAIDED)
+    trail.record("study.created", study, actor, task=study.task, seed=study.seed)
+    return study
+
+
+@transaction.atomic
+def set_cases(study: Study, subject_ids: Collection[int], actor: User) -> None:
+    _require_status(study, Study.Status.DRAFT, "The cases are fixed once a study has opened.")
+    eligible = candidates(study)
+    chosen = [eligible[pk] for pk in shuffled(eligible.keys() & subject_ids, study.seed, "numbering")]
+    if len(chosen) < len(set(subject_ids)):
+        raise InputError("Some of those cases can no longer be used. Reload the page and pick again.")
+    _require_analysable(chosen)
+    study.cases.all().delete()
+    StudyCase.objects.bulk_create(
+        StudyCase(study=study, number=number, exam=case.exam, finding=case.finding)
+        for number, case in enumerate(chosen, 1)
+    )
+    trail.record("study.cases_set", study, actor, subjects=sorted(subject_ids))
+
+
+def sample_cases(study: Study, size: int, actor: User) -> None:
+    strata = {pk: (case.zone, case.is_significant) for pk, case in candidates(study).items()}
+    set_cases(study, balanced_sample(strata, size, study.seed), actor)
+
+
+@transaction.atomic
+def add_reader(reader: StudyReader, actor: User) -> StudyReader:
+    """A reader who joins an open study gets a worklist at once, and nobody else's changes."""
+    study = reader.study
+    if _locked(study).status == Study.Status.CLOSED:
+        raise InputError("The study is closed. Reopen it to add a reader.")
+    if not reader.user.is_reader:
+        raise InputError("Staff accounts see truth, so they cannot read.")
+    if study.readers.filter(user=reader.user).exists():
+        raise InputError(f"{reader.user.name} is already a reader of this study.")
+    reader.number = (study.readers.aggregate(last=Max("number"))["last"] or 0) + 1
+    reader.save()
+    if not study.is_draft:
+        _assign(reader)
+    trail.record("reader.added", reader, actor, group=reader.group, years=reader.years_of_experience)
+    return reader
+
+
+@transaction.atomic
+def remove_reader(reader: StudyReader, actor: User) -> None:
+    _require_status(reader.study, Study.Status.DRAFT, "Readers stay once a study has opened.")
+    trail.record("reader.removed", reader, actor)
+    reader.delete()
+
+
+@transaction.atomic
+def add_to_team(study: Study, member: User, actor: User) -> None:
+    if member.is_reader:
+        raise InputError("The team sees truth, so a reader cannot join it.")
+    study.team.add(member)
+    trail.record("study.team_joined", study, actor, member=member.pk)
+
+
+@transaction.atomic
+def open_study(study: Study, actor: User) -> None:
+    _require_status(study, Study.Status.DRAFT, "The study has already opened.")
+    study.exams().update(is_frozen=True)
+    eligible = candidates(study)
+    cases = list(study.cases.select_related("exam__patient"))
+    if not cases or not study.readers.exists():
+        raise InputError("A study needs its cases and at least one reader before it opens.")
+    if lost := next((case for case in cases if case.subject_id not in eligible), None):
+        raise InputError(f"{lost.exam.patient.pseudonym} was excluded or changed. Pick the cases again.")
+    _require_analysable([eligible[case.subject_id] for case in cases])
+    for reader in study.readers.all():
+        _assign(reader)
+    _set_status(study, Study.Status.OPEN, actor)
+    start_scoring(study, actor)
+
+
+@transaction.atomic
+def delete_draft(study: Study, actor: User) -> None:
+    _require_status(study, Study.Status.DRAFT, "A study that has opened cannot be deleted.")
+    if is_scoring(study):
+        raise InputError("The study's CNN is still training. Cancel that first.")
+    trail.record("study.deleted", study, actor)
+    study.delete()
+
+
+@transaction.atomic
+def close_study(study: Study, actor: User) -> None:
+    _require_status(study, Study.Status.OPEN, "The study is not open.")
+    _set_status(study, Study.Status.CLOSED, actor)
+
+
+@transaction.atomic
+def reopen_study(study: Study, actor: User) -> None:
+    _require_status(study, Study.Status.CLOSED, "The study is not closed.")
+    _set_status(study, Study.Status.OPEN, actor)
+
+
+def _assign(reader: StudyReader) -> None:
+    study = reader.study
+    arm = study.arms.get(name=UNAIDED)
+    cases = {case.number: case for case in study.cases.all()}
+    Assignment.objects.bulk_create(
+        Assignment(reader=reader, case=cases[number], arm=arm, position=position)
+        for position, number in enumerate(shuffled(cases, study.seed, f"reader {reader.number}"), 1)
+    )
+
+
+def _require_analysable(cases: Collection[Candidate]) -> None:
+    classes = {case.is_significant for case in cases}
+    if len(classes) == 1:
+        kind = "significant" if classes.pop() else "not significant"
+        raise InputError(f"These cases are of one class only: all are {kind}. An AUC needs both kinds.")
+    cohorts: dict[tuple[int, str], int] = {}
+    for exam in (case.exam for case in cases):
+        if cohorts.setdefault((exam.patient_id, exam.uid), exam.cohort_id) != exam.cohort_id:
+            raise InputError(
+                f"An exam of {exam.patient.pseudonym} is picked from two cohorts. Keep one of them."
+            )
+
+
+def _locked(study: Study) -> Study:
+    study.refresh_from_db(fields=["status"], from_queryset=Study.objects.select_for_update())
+    return study
+
+
+def _require_status(study: Study, status: Study.Status, refusal: str) -> None:
+    if _locked(study).status != status:
+        raise InputError(refusal)
+
+
+def _set_status(study: Study, status: Study.Status, actor: User) -> None:
+    trail.record("study.status_set", study, actor, old=study.status, new=status.value)
+    study.status = status
+    study.save(update_fields=["status"])

@@ -1,0 +1,88 @@
+from django.contrib import messages
+from django.db.models import Count, Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
+from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.pages import refusal_shown, submitted
+from readerstudy.apps.studies import scoring, services
+from readerstudy.apps.studies.access import team_study
+from readerstudy.apps.studies.forms import StudyForm, TeamForm
+from readerstudy.apps.studies.models import Assignment, Study, StudyCase
+
+_CHANGES = {
+    "open": (services.open_study, "The study is open. Readers now have their worklists."),
+    "close": (services.close_study, "The study is closed. Readers can no longer open or submit cases."),
+    "reopen": (services.reopen_study, "The study is open again."),
+}
+
+
+@staff_only
+def studies(request: HttpRequest) -> HttpResponse:
+    listed = Study.objects.visible_to(signed_in_user(request)).annotate(
+        reader_count=Count("readers", distinct=True),
+        assigned=Count("readers__assignments"),
+        read=Count("readers__assignments", filter=Q(readers__assignments__submitted_at__isnull=False)),
+        is_simulated=Exists(StudyCase.objects.filter(study=OuterRef("pk"), exam__is_simulated=True)),
+    )
+    context = {"studies": listed.order_by("-created_at"), "has_cohorts": Cohort.objects.exists()}
+    return render(request, "studies/list.html", context)
+
+
+@coordinators_only
+def new(request: HttpRequest) -> HttpResponse:
+    form = StudyForm(submitted(request), initial={"cohorts": request.GET.getlist("cohort")})
+    if form.is_valid():
+        with refusal_shown(request, form):
+            study = services.create_study(
+                form.instance, form.cleaned_data["cohorts"], signed_in_user(request)
+            )
+            return redirect("studies:cases", study.slug)
+    return render(request, "studies/new.html", {"form": form})
+
+
+@staff_only
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    study = team_study(request, slug)
+    readings = Assignment.objects.filter(reader__study=study).aggregate(
+        assigned=Count("pk"), read=Count("submitted_at")
+    )
+    context = {
+        "study": study,
+        "case_count": study.cases.count(),
+        "reader_count": study.readers.count(),
+        "is_scored": bool(scoring.model_scores(study)),
+        "is_scoring": scoring.is_scoring(study),
+        "team_form": TeamForm(study),
+    }
+    return render(request, "studies/overview.html", context | readings)
+
+
+@coordinators_only
+@require_POST
+def change_status(request: HttpRequest, slug: str) -> HttpResponse:
+    study = team_study(request, slug)
+    if change := _CHANGES.get(request.POST.get("change", "")):
+        with refusal_shown(request):
+            change[0](study, signed_in_user(request))
+            messages.success(request, change[1])
+    return redirect("studies:overview", slug)
+
+
+@coordinators_only
+@require_POST
+def add_member(request: HttpRequest, slug: str) -> HttpResponse:
+    study = team_study(request, slug)
+    if (form := TeamForm(study, request.POST)).is_valid():
+        services.add_to_team(study, form.cleaned_data["member"], signed_in_user(request))
+    return redirect("studies:overview", slug)
+
+
+@coordinators_only
+@require_POST
+def delete(request: HttpRequest, slug: str) -> HttpResponse:
+    with refusal_shown(request):
+        services.delete_draft(team_study(request, slug), signed_in_user(request))
+    return redirect("studies:list")

@@ -1,0 +1,127 @@
+"""NIfTI, MHA and MHD volumes, whose names say whose and what they are."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import SimpleITK as sitk
+
+from readerstudy.imaging.geometry import Grid, Volume
+from readerstudy.imaging.limits import require_modest_size
+from readerstudy.imaging.problems import Unusable
+from readerstudy.imaging.roles import MaskKind, Role
+from readerstudy.imaging.sources import Files, Member
+
+# Its warnings quote headers, which may hold identifiers.
+sitk.ProcessObject.SetGlobalWarningDisplay(False)
+
+SUFFIXES = (".nii.gz", ".nii", ".mha", ".mhd")
+DATA_SUFFIXES = (".raw", ".zraw")
+ENDINGS: dict[str, Role | MaskKind] = {
+    "t2w": Role.T2_AXIAL,
+    "t2": Role.T2_AXIAL,
+    "sag": Role.T2_SAGITTAL,
+    "cor": Role.T2_CORONAL,
+    "adc": Role.ADC,
+    "hbv": Role.DWI,
+    "dwi": Role.DWI,
+    "ktrans": Role.KTRANS,
+    "lesion": MaskKind.LESION,
+    "gland": MaskKind.GLAND,
+    "zones": MaskKind.ZONES,
+}
+_PICAI_MASK_FOLDERS = {
+    "cspca_lesion_delineations": MaskKind.LESION,
+    "whole_gland": MaskKind.GLAND,
+    "zonal_pz_tz": MaskKind.ZONES,
+}
+# Where columns, rows and slices run in a scanner's DICOM. NIfTI converters often flip the rows.
+_AXES = {Role.T2_SAGITTAL: "PIR", Role.T2_CORONAL: "LIP"}
+_DATA_FILE = re.compile(rb"^[ \t]*ElementDataFile[ \t]*[=:][ \t]*(.*?)[ \t\r]*(\n|\Z)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class ImageName:
+    hospital_number: str
+    exam_id: str | None
+    content: Role | MaskKind
+
+
+def parse_name(name: str) -> ImageName:
+    path = PurePosixPath(name.lower())
+    stem = next(path.name.removesuffix(suffix) for suffix in SUFFIXES if path.name.endswith(suffix))
+    ending = re.fullmatch(rf"(.+)[-_]({'|'.join(ENDINGS)})", stem)
+    kinds = [_PICAI_MASK_FOLDERS[part] for part in path.parts if part in _PICAI_MASK_FOLDERS]
+    if not (ending or kinds):
+        raise Unusable(
+            "has a name that does not say whose and what it is. Name it as the hospital number, "
+            f"an underscore and one of {', '.join(ENDINGS)}"
+        )
+    owner, content = (ending[1], ENDINGS[ending[2]]) if ending else (stem, kinds[0])
+    picai = re.fullmatch(r"(\d{5})_(\d{7})", owner)
+    return ImageName(picai[1], picai[2], content) if picai else ImageName(owner, None, content)
+
+
+def read_volume(
+    member: Member, content: Role | MaskKind, files: Files, data_files: Mapping[str, Member]
+) -> Volume:
+    """data_files: the upload's raw files, by name in lower case."""
+    suffix = next(suffix for suffix in SUFFIXES if member.name.lower().endswith(suffix))
+    data = files.read(member)
+    if suffix in (".mha", ".mhd"):
+        data, suffix = _self_contained(data, member, files, data_files), ".mha"
+    with tempfile.TemporaryDirectory(dir=files.scratch) as folder:
+        path = Path(folder, f"volume{suffix}")
+        path.write_bytes(data)
+        image = _read(path)
+    image = sitk.DICOMOrient(image, _AXES.get(content, "LPS") if isinstance(content, Role) else "LPS")
+    steps = np.reshape(image.GetDirection(), (3, 3)).T * np.array(image.GetSpacing())[:, None]
+    grid = Grid.from_steps(image.GetSize(), image.GetOrigin(), steps)
+    voxels = sitk.GetArrayFromImage(image)
+    if isinstance(content, MaskKind):
+        if not np.array_equal(labels := np.nan_to_num(voxels).clip(0, 255).astype(np.uint8), voxels):
+            raise Unusable("is a mask with values other than whole numbers from 0 to 255")
+        return Volume(labels, grid)
+    # Browsers have no use for 64-bit integers, and maps mark what was not fitted as NaN.
+    is_wide_integer = voxels.dtype.kind in "iu" and voxels.itemsize == 8
+    return Volume(
+        voxels.astype(float) if is_wide_integer else np.nan_to_num(voxels, posinf=0, neginf=0), grid
+    )
+
+
+def _self_contained(data: bytes, member: Member, files: Files, data_files: Mapping[str, Member]) -> bytes:
+    """Puts the voxels in the header's file, since ITK would follow any path that a header names."""
+    pointer = _DATA_FILE.search(data)
+    if pointer is None or b"ElementDataFile" in data[: pointer.start()]:
+        raise Unusable("is truncated or malformed")
+    if pointer[1].upper() == b"LOCAL":
+        return data
+    name = PurePosixPath(member.name).parent / pointer[1].decode(errors="replace")
+    if (data_file := data_files.get(str(name).lower())) is None:
+        raise Unusable("lacks its data file. Send the .raw or .zraw together with the .mhd")
+    return data[: pointer.start()] + b"ElementDataFile = LOCAL\n" + files.read(data_file)
+
+
+def _read(path: Path) -> sitk.Image:
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+        if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
+            raise Unusable("is not a single three-dimensional volume")
+        require_modest_size(*reader.GetSize())
+        return reader.Execute()
+    except RuntimeError:
+        raise Unusable("is truncated or malformed") from None
+
+
+def write_volume(volume: Volume, path: Path) -> None:
+    """The stored values, in the format that the name's ending asks for."""
+    image = sitk.GetImageFromArray(volume.voxels)
+    image.SetOrigin(volume.grid.position_lps_mm((0, 0, 0)).tolist())
+    image.SetSpacing(volume.grid.spacing_mm.tolist())
+    image.SetDirection(volume.grid.directions.T.ravel().tolist())
+    sitk.WriteImage(image, path, useCompression=True, compressionLevel=1)
