@@ -72,13 +72,3 @@ class TeamForm(forms.Form):
         super().__init__(data)
         self.outsiders = User.objects.staff().exclude(pk__in=study.team.all())
         self.fields["member"].queryset = self.outsiders  # type: ignore[attr-defined]
-
-
-class TrainingForm(forms.Form):
-    cohorts = _cohorts("Train on", "Every finding with a known truth in these, not only the study's.")
-    preset = forms.ChoiceField(
-        label="Size",
-        choices=[("small", "Small: minutes on a CPU"), ("full", "Full, as published: days on a CPU")],
-        initial="small",
-        widget=forms.RadioSelect,
-    )

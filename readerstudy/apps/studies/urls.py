@@ -1,6 +1,6 @@
-from django.urls import path
+from django.urls import include, path
 
-from readerstudy.apps.studies.views import cases, model, overview, readers
+from readerstudy.apps.studies.views import cases, overview, readers
 
 app_name = "studies"
 urlpatterns = [
@@ -17,8 +17,5 @@ urlpatterns = [
     path("<str:slug>/readers/invite/", readers.invite, name="invite"),
     path("<str:slug>/readers/<int:number>/link/", readers.invite_again, name="invite_again"),
     path("<str:slug>/readers/<int:number>/remove/", readers.remove, name="remove_reader"),
-    path("<str:slug>/cnn/", model.model, name="model"),
-    path("<str:slug>/cnn/train/", model.train, name="train"),
-    path("<str:slug>/cnn/retry/", model.retry, name="retry_scoring"),
-    path("<str:slug>/cnn/cancel/", model.cancel, name="cancel_scoring"),
+    path("<str:slug>/cnn/", include("readerstudy.apps.studies.model_urls")),
 ]

@@ -5,9 +5,9 @@ from django.views.decorators.http import require_POST
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.pages import refusal_shown
+from readerstudy.apps.predictions.forms import TrainingForm
 from readerstudy.apps.studies import scoring
 from readerstudy.apps.studies.access import team_study
-from readerstudy.apps.studies.forms import TrainingForm
 from readerstudy.apps.studies.models import Study
 
 

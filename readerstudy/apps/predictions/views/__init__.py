@@ -1,0 +1,1 @@
+"""The Models pages, which are for coordinators."""
