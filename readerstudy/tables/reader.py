@@ -5,6 +5,7 @@ hospital numbers.
 """
 
 import csv
+from array import array
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -55,24 +56,14 @@ class Header:
     positions: dict[str, list[int]]
 
 
-def read_table(
-    source: Path | bytes,
-    name: str,
-    columns: Spellings,
-    required: Collection[str],
-    *,
-    keep_others: bool = False,
-) -> Table:
+def read_table(source: Path | bytes, name: str, columns: Spellings, required: Collection[str]) -> Table:
     """Reads the table whose header has the `required` columns. `name` is only for messages.
 
     `columns` maps each wanted column to its other accepted headers, best first; its own name always counts.
     Letter case, spaces and punctuation in a header do not matter. The format is told from the content.
     """
     header = find_header(read_sheets(source, name), name, columns, required)
-    table = read_below(header, name, columns, keep_others=keep_others)
-    if not table.row_numbers:
-        raise InputError(f"{name} has a header in row {header.row_number} but no rows below it.")
-    return table
+    return read_below(header, name, columns)
 
 
 def plain_header(text: str) -> str:
@@ -137,7 +128,9 @@ class _TrimmedCells(dict[str, str]):
         return text
 
 
-def read_below(header: Header, name: str, columns: Spellings, *, keep_others: bool = False) -> Table:
+def read_below(
+    header: Header, name: str, columns: Spellings, *, keep_others: bool = False, may_be_empty: bool = False
+) -> Table:
     trimmed = _TrimmedCells(from_csv=bool(header.sheet.separator))
     wanted = {key: positions[0] for key, positions in header.positions.items()}
     others = [
@@ -146,11 +139,13 @@ def read_below(header: Header, name: str, columns: Spellings, *, keep_others: bo
         if keep_others and text.strip() and position not in wanted.values()
     ]
     kept: dict[int, list[str]] = {position: [] for position in (*wanted.values(), *others)}
-    row_numbers = []
+    row_numbers = array("l")
     for number, cells in _data_rows(header, name):
         row_numbers.append(number)
         for position, column in kept.items():
             column.append(trimmed[cells[position]])
+    if not row_numbers and not may_be_empty:
+        raise InputError(f"{name} has a header in row {header.row_number} but no rows below it.")
     return Table(
         name=name,
         wanted=tuple(columns),

@@ -48,7 +48,7 @@ def test_workbook_cells_read_as_the_user_sees_them():
         sheet.write_formula(3, 5, "=1/0", None, "#DIV/0!")
     table = read(output.getvalue())
     assert table.columns == {"patient": ["12"], "size": ["TRUE"], "note": ["#DIV/0!"]}
-    assert (table.row_numbers, table.positions["patient"]) == ([4], 4)
+    assert (list(table.row_numbers), table.positions["patient"]) == ([4], 4)
 
 
 @pytest.mark.parametrize(

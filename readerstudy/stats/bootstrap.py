@@ -1,0 +1,76 @@
+"""Covariances between columns from resampling patients, the same patients for every reader."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from readerstudy.stats.arrays import BoolArray, FloatArray, IntArray
+from readerstudy.stats.metrics import Metric
+
+Progress = Callable[[float], None]
+
+# A batch of counts stays in the processor's cache, unless it would be too narrow for a matrix product.
+_BATCH_CELLS, _NARROWEST_BATCH = 100_000, 48
+
+
+def patient_counts(truth: BoolArray, patient: IntArray, resamples: int, seed: int) -> Iterator[FloatArray]:
+    """Batches of (patients, resamples): how often each is drawn, among those with disease and those without.
+
+    Each class draws one patient fewer than it has. Drawing all n understates a variance by (n - 1) / n,
+    which matters in a study of 32 cases (Rao and Wu 1988).
+    """
+    random = np.random.default_rng(seed)
+    diseased = np.bincount(patient, truth) > 0
+    classes = [members for members in (np.flatnonzero(diseased), np.flatnonzero(~diseased)) if len(members)]
+    batch = max(_BATCH_CELLS // len(diseased), _NARROWEST_BATCH)
+    for start in range(0, resamples, batch):
+        width = min(batch, resamples - start)
+        counts = np.empty((len(diseased), width), np.float32)
+        for members in classes:
+            size = len(members)
+            drawn = random.integers(size, size=(max(size - 1, 1), width), dtype=np.min_scalar_type(size * 64))
+            cells = np.multiply(drawn, width, dtype=np.intp)
+            cells += np.arange(width)
+            counts[members] = np.bincount(cells.ravel(), minlength=size * width).reshape(size, width)
+        yield counts
+
+
+def bootstrap_covariances(
+    metrics: Sequence[Metric],
+    truth: BoolArray,
+    patient: IntArray,
+    resamples: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> list[FloatArray]:
+    """A (columns, columns) matrix for each metric. A column passes over resamples that give it no value."""
+    moments = [_Moments(metric.values) for metric in metrics]
+    done = 0
+    for counts in patient_counts(truth, patient, resamples, seed):
+        for metric, running in zip(metrics, moments, strict=True):
+            running.add(metric.resampled(counts))
+        done += counts.shape[1]
+        if progress:
+            progress(done / resamples)
+    return [running.covariance() for running in moments]
+
+
+class _Moments:
+    """Running sums, so that memory does not grow with the number of resamples."""
+
+    def __init__(self, centre: FloatArray) -> None:
+        self.centre = centre[:, None]
+        self.count, self.total = np.zeros(len(centre)), np.zeros(len(centre))
+        self.products = np.zeros((len(centre), len(centre)))
+
+    def add(self, values: FloatArray) -> None:
+        defined = ~np.isnan(values)
+        deviations = np.where(defined, values - self.centre, 0)
+        self.count += defined.sum(axis=1)
+        self.total += deviations.sum(axis=1)
+        self.products += deviations @ deviations.T
+
+    def covariance(self) -> FloatArray:
+        count = np.maximum(self.count, 2)
+        scaled_mean = self.total / np.sqrt(count)
+        return (self.products - np.outer(scaled_mean, scaled_mean)) / np.sqrt(np.outer(count - 1, count - 1))
