@@ -7,9 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from readerstudy.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by
-
-# Up to here, one matrix product over all columns beats a running total over each column's cases.
-_FEW_LEVELS = 24
+from readerstudy.stats.resampled_auc import FEW_LEVELS, LevelTotals, RunningTotal
 
 
 class Metric(Protocol):
@@ -107,58 +105,22 @@ class Auc:
         return sum_by(patient, weights * truth * (beaten - earlier), self.patients)
 
     def resampled(self, counts: FloatArray) -> FloatArray:
-        if self.level_count > _FEW_LEVELS:
-            return np.array([ranking.resampled(counts) for ranking in self._rankings])
-        diseased, healthy = (
-            (membership @ counts[patients]).reshape(len(self.values), self.level_count, -1).astype(float)
-            for membership, patients in self._level_membership
-        )
-        return ratio((diseased * below(healthy)).sum(axis=1), diseased.sum(axis=1) * healthy.sum(axis=1))
+        values = np.empty((len(self.values), counts.shape[1]))
+        for columns, resampler in self._resamplers:
+            values[columns] = resampler.resampled(counts)
+        return values
 
     @cached_property
-    def _level_membership(self) -> list[tuple[FloatArray, IntArray]]:
-        """For each class, a (columns x levels, cases) matrix of weights, and the patients of those cases."""
-        matrices = []
-        for members in (self.truth, ~self.truth):
-            membership = np.zeros((len(self.values), self.level_count, members.sum()), np.float32)
-            np.put_along_axis(
-                membership, self.levels[:, None, members], self.weights[:, None, members], axis=1
-            )
-            matrices.append((membership.reshape(-1, members.sum()), self.patient[members]))
-        return matrices
-
-    @cached_property
-    def _rankings(self) -> list["_Ranking"]:
-        return [
-            _Ranking(*column, self.truth, self.patient)
-            for column in zip(self.levels, self.weights, strict=True)
+    def _resamplers(self) -> list[tuple[IntArray | int, LevelTotals | RunningTotal]]:
+        few = self.levels.max(axis=1) < FEW_LEVELS
+        cases = (self.truth, self.patient)
+        resamplers: list[tuple[IntArray | int, LevelTotals | RunningTotal]] = [
+            (column, RunningTotal(self.levels[column], self.weights[column], *cases))
+            for column in np.flatnonzero(~few).tolist()
         ]
-
-
-class _Ranking:
-    """One column's cases in order, so that a resample needs a running total and no sort."""
-
-    def __init__(self, levels: IntArray, weights: FloatArray, truth: BoolArray, patient: IntArray) -> None:
-        order = np.argsort(levels, kind="stable")
-        order = order[weights[order] > 0]
-        diseased, healthy = order[truth[order]], order[~truth[order]]
-        self.diseased_patients, self.healthy_patients = patient[diseased], patient[healthy]
-        self.weights = weights[diseased].astype(np.float32)
-        self.beaten = np.searchsorted(levels[healthy], levels[diseased], "left")
-        self.not_lost = np.searchsorted(levels[healthy], levels[diseased], "right")
-        self.has_ties = bool((self.beaten != self.not_lost).any())
-
-    def resampled(self, counts: FloatArray) -> FloatArray:
-        running = np.zeros((len(self.healthy_patients) + 1, counts.shape[1]), np.float32)
-        np.cumsum(counts.take(self.healthy_patients, axis=0), axis=0, out=running[1:])
-        wins = running.take(self.beaten, axis=0)
-        if self.has_ties:
-            wins += running.take(self.not_lost, axis=0)
-            wins /= 2
-        drawn = counts.take(self.diseased_patients, axis=0)
-        wins /= np.maximum(running[-1], 1)
-        wins *= drawn
-        return ratio(self.weights @ wins, (self.weights @ drawn) * (running[-1] > 0))
+        if few.any():
+            resamplers.append((np.flatnonzero(few), LevelTotals(self.levels[few], self.weights[few], *cases)))
+        return resamplers
 
 
 class Proportion:
