@@ -10,7 +10,33 @@ const ENTRY_POINTS = [
   "static/site/site.ts",
   "static/site/site.css",
   "static/site/icon.svg",
+  "static/workstation/workstation.ts",
+  "static/workstation/workstation.css",
+  // Apart, so that the page asks for its images while this large file still loads.
+  "static/workstation/viewer/cornerstone.ts",
 ];
+const UNUSED_UNLESS_IMPORTED = /@cornerstonejs|dcmjs|vtk\.js.(IO|Rendering.WebGPU)/;
+
+/** Keeps out of the bundle what Cornerstone links to and a viewer of slices never runs: half of its size. */
+const lean = {
+  name: "lean",
+  setup({ onResolve, onLoad, resolve }) {
+    // Its logging reaches loglevel by way of a whole DICOM parser.
+    onResolve({ filter: /^dcmjs$/ }, ({ importer }) =>
+      /logging.index\.js$/.test(importer) ? { path: "logger", namespace: "lean" } : undefined,
+    );
+    onLoad({ filter: /^logger$/, namespace: "lean" }, () => ({
+      contents: 'export { default as log } from "loglevel";',
+      resolveDir: ".",
+    }));
+    // Its packages declare no side effects, but a second package.json in each hides that from esbuild.
+    onResolve({ filter: /./ }, async ({ path, importer, kind, resolveDir, pluginData }) => {
+      if (pluginData || !importer.includes("node_modules")) return undefined;
+      const found = await resolve(path, { kind, resolveDir, pluginData: "resolving" });
+      return UNUSED_UNLESS_IMPORTED.test(found.path) ? { path: found.path, sideEffects: false } : undefined;
+    });
+  },
+};
 
 /** A running server never finds a file missing or half written. */
 function replace(path, content) {
@@ -38,7 +64,7 @@ function bundledPackages(metafile) {
   const folders = Object.values(metafile.outputs)
     .flatMap((output) => Object.entries(output.inputs))
     .filter(([, input]) => input.bytesInOutput > 0)
-    .flatMap(([path]) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+    .flatMap(([path]) => path.match(/^(node_modules.*\/)?node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
   return [...new Set(folders)].sort();
 }
 
@@ -47,7 +73,9 @@ const { outputFiles, metafile } = await build({
   outdir: DIST,
   entryNames: "[name]",
   loader: { ".svg": "copy" },
+  plugins: [lean],
   bundle: true,
+  splitting: true,
   minify: true,
   format: "esm",
   target: "es2022",

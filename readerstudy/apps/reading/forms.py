@@ -33,7 +33,7 @@ class OptionsForm(forms.ModelForm):
         self.fields["analysed_answer"].widget.choices = [
             (answer.key, answer.label) for answer in scored_answers(self.instance)
         ]
-        saved = self.instance.own_questions
+        saved = self.instance.questions
         self.numbers = range(1, min(len(saved) + 2, MAX_QUESTIONS) + 1)
         for number in self.numbers:
             self.fields[f"text{number}"] = forms.CharField(
@@ -46,9 +46,9 @@ class OptionsForm(forms.ModelForm):
                 widget=forms.Textarea({"rows": 2, "placeholder": "Leave empty for yes or no"}),
             )
         for number, question in enumerate(saved, 1):
-            self.initial[f"text{number}"] = question["text"]
-            if tuple(question["choices"]) != YES_OR_NO:
-                self.initial[f"choices{number}"] = "\n".join(question["choices"])
+            self.initial[f"text{number}"] = question.text
+            if not question.is_yes_or_no:
+                self.initial[f"choices{number}"] = "\n".join(question.choices)
 
     def clinical_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in CLINICAL_VALUES]

@@ -25,6 +25,10 @@ class Question:
     choices: tuple[str, ...]
     """From the least suspicious to the most, which makes the answer a score."""
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.choices == YES_OR_NO
+
 
 class ReadingForm(models.Model):
     """What a study shows its readers and asks of them. It is fixed once the study opens."""
@@ -59,8 +63,8 @@ class ReadingForm(models.Model):
         ]
 
     def shown_series(self, exam: Exam) -> list[Series]:
-        withheld = "dce" if self.protocol == self.Protocol.BIPARAMETRIC else None
-        return [series for series in exam.series.all() if SEQUENCE_OF_ROLE[Role(series.role)] != withheld]
+        shown = ("t2", "dwi") if self.protocol == self.Protocol.BIPARAMETRIC else ("t2", "dwi", "dce")
+        return [series for series in exam.series.all() if SEQUENCE_OF_ROLE.get(Role(series.role)) in shown]
 
     def shown_sequences(self, exam: Exam) -> set[str]:
         return {SEQUENCE_OF_ROLE[Role(series.role)] for series in self.shown_series(exam)}

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import Sum
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from readerstudy.apps.audit import trail
 from readerstudy.apps.reading.answers import Answer, parse_answer
 from readerstudy.apps.reading.completion import completed
-from readerstudy.apps.reading.models import ActiveTime, Reading, ReadingForm, Revision
+from readerstudy.apps.reading.models import Reading, ReadingForm, Revision
 from readerstudy.apps.studies.models import Assignment, Study
 from readerstudy.errors import InputError
 
@@ -46,7 +47,7 @@ def save_draft(assignment: Assignment, edit: Edit) -> None:
 
 
 @transaction.atomic
-def submit_edit(assignment: Assignment, edit: Edit) -> Reading:
+def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     """A repeat of the request that submitted the case succeeds, and changes nothing."""
     is_submitted = _lock(assignment)
     latest = assignment.revisions.last()
@@ -59,6 +60,7 @@ def submit_edit(assignment: Assignment, edit: Edit) -> Reading:
 
     reader = assignment.reader
     answer = completed(edit.answer, ReadingForm.of(reader.study), assignment.case.exam)
+    _raise_active_time(assignment, edit.writer, active_ms)
     reading = Reading.objects.create(
         assignment=assignment,
         revision=_append(assignment, edit, answer),
@@ -78,19 +80,18 @@ def submit_reading(assignment: Assignment, answer: Answer, active_s: float) -> R
     latest = assignment.revisions.last()
     base = latest.number if latest else 0
     edit = Edit(parse_answer(answer.as_json()), "direct", base + 1, base)
-    record_active_time(assignment, edit.writer, round(active_s * 1000))
-    return submit_edit(assignment, edit)
+    return submit_edit(assignment, edit, round(active_s * 1000))
 
 
 @transaction.atomic
 def record_active_time(assignment: Assignment, writer: str, active_ms: int) -> None:
     if not _lock(assignment):
-        time, _ = ActiveTime.objects.get_or_create(
-            assignment=assignment, writer=writer, defaults={"active_ms": active_ms}
-        )
-        if active_ms > time.active_ms:
-            time.active_ms = active_ms
-            time.save()
+        _raise_active_time(assignment, writer, active_ms)
+
+
+def _raise_active_time(assignment: Assignment, writer: str, active_ms: int) -> None:
+    if not assignment.active_times.filter(writer=writer).update(active_ms=Greatest("active_ms", active_ms)):
+        assignment.active_times.create(writer=writer, active_ms=active_ms)
 
 
 def _lock(assignment: Assignment) -> bool:

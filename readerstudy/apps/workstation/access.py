@@ -1,0 +1,25 @@
+"""Finding a reader's own work. To anyone else it does not exist."""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from readerstudy.apps.accounts.access import signed_in_user
+from readerstudy.apps.studies.models import Assignment, Study, StudyReader
+
+
+def own_places(request: HttpRequest) -> QuerySet[StudyReader]:
+    """The reader's place in each study that has opened."""
+    places = StudyReader.objects.filter(user=signed_in_user(request)).select_related("study")
+    return places.exclude(study__status=Study.Status.DRAFT)
+
+
+def own_assignment(request: HttpRequest, assignment_id: UUID, *related: str) -> Assignment:
+    assignments = Assignment.objects.filter(
+        reader__user=signed_in_user(request), reader__study__status=Study.Status.OPEN
+    )
+    return get_object_or_404(
+        assignments.select_related(*related) if related else assignments, pk=assignment_id
+    )

@@ -1,0 +1,115 @@
+"""What the reading page asks of the server."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_POST, require_safe
+
+from readerstudy.apps.accounts.access import readers_only
+from readerstudy.apps.reading import services
+from readerstudy.apps.reading.answers import parse_answer
+from readerstudy.apps.reading.models import ReadingForm
+from readerstudy.apps.studies.models import Assignment
+from readerstudy.apps.workstation import payloads
+from readerstudy.apps.workstation.access import own_assignment
+from readerstudy.errors import InputError
+
+MAX_COUNT = 2**31 - 1
+
+
+def _explaining_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def explained(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except services.ChangedElsewhere as change:
+            return JsonResponse({"latest": payloads.revision_payload(change.latest)}, status=409)
+        except services.AlreadySubmitted as error:
+            return JsonResponse({"message": str(error)}, status=410)
+        except InputError as error:
+            return JsonResponse({"message": str(error)}, status=400)
+
+    return explained
+
+
+@readers_only
+@require_safe
+@_explaining_refusals
+def case(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
+    assignment, form = _unread(request, assignment_id)
+    return JsonResponse(payloads.case_payload(assignment, form))
+
+
+@readers_only
+@require_safe
+@_explaining_refusals
+def volume(request: HttpRequest, assignment_id: UUID, number: int) -> HttpResponse:
+    assignment, form = _unread(request, assignment_id)
+    shown = form.shown_series(assignment.case.exam)
+    if number >= len(shown):
+        raise Http404
+    slices = shown[number].packed_slices()
+    order = payloads.nearest_first(shown[number], payloads.opening_position_lps_mm(assignment.case))
+    return HttpResponse(b"".join(slices[index] for index in order), content_type="application/octet-stream")
+
+
+@readers_only
+@require_POST
+@_explaining_refusals
+def draft(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
+    services.save_draft(own_assignment(request, assignment_id), _edit(_body(request)))
+    return JsonResponse({})
+
+
+@readers_only
+@require_POST
+@_explaining_refusals
+def submit(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
+    assignment = own_assignment(request, assignment_id, "reader__study", "reader__user", "case__exam")
+    body = _body(request)
+    services.submit_edit(assignment, _edit(body), _count(body, "active_ms"))
+    return JsonResponse({})
+
+
+@readers_only
+@require_POST
+@_explaining_refusals
+def time(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
+    assignment = own_assignment(request, assignment_id)
+    body = _body(request)
+    services.record_active_time(assignment, body["writer"], _count(body, "active_ms"))
+    return JsonResponse({})
+
+
+def _unread(request: HttpRequest, assignment_id: UUID) -> tuple[Assignment, ReadingForm]:
+    assignment = own_assignment(request, assignment_id, "reader__study", "case__exam", "case__finding")
+    if assignment.submitted_at:
+        raise services.AlreadySubmitted
+    return assignment, ReadingForm.of(assignment.reader.study)
+
+
+def _body(request: HttpRequest) -> dict[str, Any]:
+    try:
+        body = json.loads(request.body)
+    except ValueError as error:
+        raise InputError("The request is not JSON. Reload the page.") from error
+    writer = body.get("writer") if isinstance(body, dict) else None
+    if not (isinstance(writer, str) and writer.isalnum() and len(writer) <= 32):
+        raise InputError("The request does not say which tab sent it. Reload the page.")
+    return body
+
+
+def _count(body: dict[str, Any], name: str) -> int:
+    count = body.get(name)
+    if type(count) is not int or not 0 <= count <= MAX_COUNT:
+        raise InputError(f"The request's {name} is not a whole number in range. Reload the page.")
+    return count
+
+
+def _edit(body: dict[str, Any]) -> services.Edit:
+    answer = parse_answer(body.get("answer"))
+    return services.Edit(answer, body["writer"], _count(body, "number"), _count(body, "base"))

@@ -1,0 +1,103 @@
+"""All that the reading page is told. Nothing else of a case reaches a reader.
+
+A series is named by its place in the case, since a database id would show which cases share an exam.
+"""
+
+import json
+from itertools import product
+from typing import Any
+
+import numpy as np
+from django.urls import reverse
+
+from readerstudy import pirads
+from readerstudy.apps.cases.models import Exam, Series
+from readerstudy.apps.reading.models import SEQUENCE_OF_ROLE, ReadingForm, Revision
+from readerstudy.apps.studies.models import Assignment, Study, StudyCase
+from readerstudy.imaging.geometry import FloatArray
+from readerstudy.imaging.roles import Role
+
+_SCORES = (*pirads.SCORES, None)
+CATEGORIES = {
+    json.dumps(scores, separators=(",", ":")): pirads.category(*scores)
+    for scores in product(pirads.ZONES, _SCORES, _SCORES, (True, False, None))
+}
+"""By [zone, t2, dwi, dce] as JavaScript writes it."""
+
+
+def sitting_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]:
+    unread = assignment.reader.assignments.filter(submitted_at=None).values_list("id", "position")
+    return {
+        "marks_lesions": form.study.task == Study.Task.DETECT,
+        "categories": CATEGORIES,
+        "sectors": pirads.SECTORS,
+        "max_lesions": pirads.MAX_LESIONS,
+        "large_lesion_mm": pirads.LARGE_LESION_MM,
+        "total": assignment.reader.assignments.count(),
+        "unread": [{"url": reverse("workstation:read", args=[pk]), "position": at} for pk, at in unread],
+        "first": case_payload(assignment, form),
+    }
+
+
+def case_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]:
+    case = assignment.case
+    opening = opening_position_lps_mm(case)
+    latest = assignment.revisions.last()
+    return {
+        "position": assignment.position,
+        "opening_lps_mm": opening.tolist(),
+        "clinical": _clinical_values(case.exam, form),
+        "series": [_series_payload(series, opening) for series in form.shown_series(case.exam)],
+        "revision": revision_payload(latest) if latest else None,
+    }
+
+
+def revision_payload(revision: Revision) -> dict[str, Any]:
+    return {"number": revision.number, "writer": revision.writer, "answer": revision.answer}
+
+
+def opening_position_lps_mm(case: StudyCase) -> FloatArray:
+    """The given finding or, without one, the middle of the axial T2, which the scan was planned around."""
+    if case.finding:
+        return np.array(case.finding.position_lps_mm)
+    grid = case.exam.preferred_series()[Role.T2_AXIAL].grid
+    columns, rows, slices = grid.size
+    return grid.position_lps_mm([(columns - 1) / 2, (rows - 1) / 2, slices // 2])
+
+
+def nearest_first(series: Series, position_lps_mm: FloatArray) -> list[int]:
+    """The order in which the series' slices are sent."""
+    nearest = series.grid.index(position_lps_mm)[2]
+    return sorted(range(series.size[2]), key=lambda index: abs(index - nearest))
+
+
+def _series_payload(series: Series, opening_lps_mm: FloatArray) -> dict[str, Any]:
+    role = Role(series.role)
+    return {
+        "role": role,
+        "label": role.label,
+        "sequence": SEQUENCE_OF_ROLE[role],
+        "b_value": series.b_value,
+        "time_s": series.time_s,
+        "is_preferred": series.is_preferred,
+        "size": series.size,
+        "affine": series.affine,
+        "dtype": np.dtype(series.dtype).name,
+        "slope": series.slope,
+        "intercept": series.intercept,
+        "parts": [[index, series.slice_lengths[index]] for index in nearest_first(series, opening_lps_mm)],
+    }
+
+
+def _clinical_values(exam: Exam, form: ReadingForm) -> list[tuple[str, str]]:
+    values = [
+        (form.shows_age, "Age", exam.age_years, "{} years"),
+        (form.shows_psa, "PSA", exam.psa_ng_ml, "{:g} ng/mL"),
+        (form.shows_volume, "Volume", exam.prostate_volume_ml, "{:.0f} mL"),
+        (form.shows_psa_density, "PSA density", exam.psa_density, "{:.2f} ng/mL²"),
+    ]
+    return [
+        (name, "not known" if value is None else template.format(value))
+        for is_shown, name, value, template in values
+        if is_shown
+    ]
