@@ -15,26 +15,45 @@ const ENTRY_POINTS = [
   // Apart, so that the page asks for its images while this large file still loads.
   "static/workstation/viewer/cornerstone.ts",
 ];
-const UNUSED_UNLESS_IMPORTED = /@cornerstonejs|dcmjs|vtk\.js.(IO|Rendering.WebGPU)/;
 
-/** Keeps out of the bundle what Cornerstone links to and a viewer of slices never runs: half of its size. */
+/** Keeps out what Cornerstone links to but a viewer of slices never runs, which is most of its size. */
 const lean = {
   name: "lean",
   setup({ onResolve, onLoad, resolve }) {
-    // Its logging reaches loglevel by way of a whole DICOM parser.
-    onResolve({ filter: /^dcmjs$/ }, ({ importer }) =>
-      /logging.index\.js$/.test(importer) ? { path: "logger", namespace: "lean" } : undefined,
+    const substitute = (filter, importerName, contents) =>
+      onResolve({ filter }, ({ importer }) =>
+        importerName.test(importer) ? { path: contents, namespace: "substitute" } : undefined,
+      );
+    onLoad({ filter: /./, namespace: "substitute" }, ({ path }) => ({ contents: path, resolveDir: "." }));
+    // Its table of viewport types names them all: volumes, video, ECG, whole slides.
+    substitute(/(Volume|Video|WSI|ECG|Generic)Viewport/, /viewportTypeToViewportClass/, "export default class {}");
+    substitute(/(CPR|Reslice|Volume|Glyph3D|Sphere|Stick|PolyData)Mapper|Skybox/, /ViewNodeFactory/, "export default {}");
+    // The server decodes DICOM, so of the parser only its logger is wanted.
+    substitute(/^dcmjs$/, /./, 'export { default as log } from "loglevel"; export const constants = {};');
+    substitute(
+      /^@cornerstonejs.metadata$/,
+      /./,
+      `export * as metaData from "@cornerstonejs/metadata/metaData";
+       export * as Enums from "@cornerstonejs/metadata/enums";
+       export const utilities = {};`,
     );
-    onLoad({ filter: /^logger$/, namespace: "lean" }, () => ({
-      contents: 'export { default as log } from "loglevel";',
-      resolveDir: ".",
-    }));
+
     // Its packages declare no side effects, but a second package.json in each hides that from esbuild.
     onResolve({ filter: /./ }, async ({ path, importer, kind, resolveDir, pluginData }) => {
-      if (pluginData || !importer.includes("node_modules")) return undefined;
+      if (pluginData || !importer.includes("@cornerstonejs")) return undefined;
       const found = await resolve(path, { kind, resolveDir, pluginData: "resolving" });
-      return UNUSED_UNLESS_IMPORTED.test(found.path) ? { path: found.path, sideEffects: false } : undefined;
+      return /@cornerstonejs/.test(found.path) ? { path: found.path, sideEffects: false } : undefined;
     });
+  },
+};
+
+/** A dynamic import names another entry point, and stays an import of that bundle. */
+const importsEntryPoints = {
+  name: "imports-entry-points",
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\// }, ({ path, kind }) =>
+      kind === "dynamic-import" ? { path: `${path}.js`, external: true } : undefined,
+    );
   },
 };
 
@@ -73,9 +92,8 @@ const { outputFiles, metafile } = await build({
   outdir: DIST,
   entryNames: "[name]",
   loader: { ".svg": "copy" },
-  plugins: [lean],
+  plugins: [lean, importsEntryPoints],
   bundle: true,
-  splitting: true,
   minify: true,
   format: "esm",
   target: "es2022",

@@ -14,12 +14,11 @@ export function bindKeys(form: AnswerForm, commands: Commands): void {
   });
 
   // After a click, the keys go back to the images, and Enter submits instead of clicking again.
-  addEventListener("click", (event) => {
-    if (event.detail === 0) return;
-    setTimeout(() => {
-      const focused = document.activeElement;
-      if (!isTextField(focused) && !focused?.closest("select, dialog")) leaveField();
-    });
+  addEventListener("mousedown", (event) => {
+    const target = event.target as Element;
+    if (isTextField(target) || !target.closest("button, input, .surface, #sectors") || target.closest("dialog")) return;
+    event.preventDefault();
+    leaveField();
   });
 
   function handle(event: KeyboardEvent): boolean {

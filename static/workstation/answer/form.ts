@@ -177,7 +177,7 @@ export class AnswerForm {
     output.dataset.category = String(category ?? "");
     write(output, String(category ?? "–"));
     const meaning = category ? `Significant cancer ${LIKELIHOODS[category - 1]}` : "No category with these sequences";
-    const note = isOverruled ? `Overruled; the rules give ${computed ?? "none"}` : meaning;
+    const note = isOverruled ? `The rules give ${computed ?? "none"}` : meaning;
     write(find("#category-note"), category === undefined ? "Score each sequence" : note);
 
     const isLarge = lesion.extension || (lesion.size_mm ?? 0) >= sittingData.large_lesion_mm;

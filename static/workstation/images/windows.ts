@@ -1,7 +1,7 @@
 /** Which values are shown as black and as white. */
 
 import type { Point, Vector } from "./vector";
-import type { Volume, Voxels } from "./volume";
+import type { Volume } from "./volume";
 
 export interface Window {
   low: number;
@@ -9,13 +9,13 @@ export interface Window {
 }
 
 /** In 1e-6 mm2/s. It is the same in every case, so that a grey means one value. */
-const ADC_WINDOW: Window = { low: 400, high: 2000 };
+const ADC_WINDOW: Window = { low: 250, high: 2350 };
 const AROUND_PROSTATE_MM = 45;
 
 /** White is a multiple of a percentile, never the maximum, so that a few bright voxels change nothing. */
 const WHITE: Record<string, { percentile: number; times: number }> = {
-  dwi: { percentile: 0.97, times: 1.7 },
-  ktrans: { percentile: 0.97, times: 1.5 },
+  dwi: { percentile: 0.97, times: 1.8 },
+  ktrans: { percentile: 0.99, times: 1.2 },
   dce: { percentile: 0.99, times: 1.2 },
 };
 const T2_WHITE = { percentile: 0.99, times: 1.1 };
@@ -52,13 +52,4 @@ export function valuesInEllipse(volume: Volume, slice: number, centre: Point, ra
     }
   }
   return values.subarray(0, count);
-}
-
-/** Done here, since Cornerstone's two pipelines differ on fractional and 32-bit values. */
-export function greyLevels(volume: Volume, voxels: Voxels, { low, high }: Window): Uint8Array {
-  const gain = (255 * volume.series.slope) / (high - low);
-  const offset = (255 * (volume.series.intercept - low)) / (high - low);
-  const greys = new Uint8ClampedArray(voxels.length);
-  for (let index = 0; index < greys.length; index++) greys[index] = voxels[index] * gain + offset;
-  return new Uint8Array(greys.buffer);
 }

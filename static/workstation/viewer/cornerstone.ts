@@ -16,14 +16,8 @@ import {
   setUseCPURendering,
   type Types,
 } from "@cornerstonejs/core";
+import type { Picture } from "../images/picture";
 import type { Point } from "../images/vector";
-
-export interface Picture {
-  greys: Uint8Array;
-  columns: number;
-  rows: number;
-  spacing: Point;
-}
 
 export interface Camera {
   /** Millimetres right and down from the centre of the top left voxel. */
@@ -106,7 +100,8 @@ export class Surface {
       viewport.renderImageObject(image);
     }
 
-    const { centre: [x, y], mmPerPx } = camera;
+    const [x, y] = camera.centre.map((at, axis) => at - picture.origin[axis]);
+    const { mmPerPx } = camera;
     if (onCpu) {
       const { spacing } = picture;
       viewport.setCamera({ scale: (Math.min(...spacing) * devicePixelRatio) / mmPerPx });

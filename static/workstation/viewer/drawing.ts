@@ -28,7 +28,7 @@ export function drawScene(pane: Pane, scene: Scene): void {
   find("svg.drawing", pane.element).replaceChildren(
     ...scene.references.flatMap((other) => referenceLine(pane, other)),
     ...scene.marks.flatMap((mark) => markShapes(pane, mark)),
-    ...(scene.showsCrosshair ? [ticks(pane.toScreen(pane.view.anchor), 5, 14, "crosshair")] : []),
+    ...(scene.showsCrosshair ? ticks(pane.toScreen(pane.view.anchor), 6, 15, "crosshair") : []),
     ...scene.measurements.flatMap((measurement) => measurementShapes(pane, measurement)),
     ...scale(pane),
   );
@@ -40,10 +40,15 @@ export function isOnSlice(pane: Pane, { volume, ends }: Measurement): boolean {
   return isParallel && ends.every((end) => pane.lattice.nearestSlice(end) === pane.slice);
 }
 
-function ticks([x, y]: Point, inner: number, outer: number, name: string): SVGElement {
+function ticks([x, y]: Point, inner: number, outer: number, name: string): SVGElement[] {
   const span = outer - inner;
   const d = `M${x - outer} ${y}h${span}M${x + inner} ${y}h${span}M${x} ${y - outer}v${span}M${x} ${y + inner}v${span}`;
-  return shape("path", { class: name, d });
+  return shaded(d, name);
+}
+
+/** With a dark edge, so that it shows on bright tissue too. */
+function shaded(d: string, name: string): SVGElement[] {
+  return [shape("path", { class: "shade", d }), shape("path", { class: name, d })];
 }
 
 function markShapes(pane: Pane, { position, label, isCurrent }: Mark): SVGElement[] {
@@ -53,7 +58,7 @@ function markShapes(pane: Pane, { position, label, isCurrent }: Mark): SVGElemen
   const r = MARK_RADIUS_MM / pane.mmPerPx;
   const group = shape("g", { class: `mark${isHere ? " here" : ""}${isCurrent ? " current" : ""}` });
   group.append(shape("circle", { cx: x, cy: y, r }), shape("text", { x: x + r * 0.8, y: y - r * 0.8 }, label));
-  if (isHere) group.append(ticks([x, y], r - 4, r + 4, ""));
+  if (isHere) group.append(...ticks([x, y], r - 4, r + 5, ""));
   return [group];
 }
 
@@ -80,16 +85,16 @@ function measurementShapes(pane: Pane, measurement: Measurement): SVGElement[] {
     isRuler ? shape("line", { x1, y1, x2, y2 }) : shape("ellipse", { cx, cy, rx, ry }),
     shape("circle", { cx: x1, cy: y1, r: 2.5 }),
     shape("circle", { cx: x2, cy: y2, r: 2.5 }),
-    ...lines.map((line, index) => shape("text", { x, y: cy + ry + 18 + 15 * index }, line)),
+    ...lines.map((line, index) => shape("text", { x, y: cy + ry, dy: `${1.5 + 1.25 * index}em` }, line)),
   );
   return [group];
 }
 
 function scale(pane: Pane): SVGElement[] {
   const span = SCALE_MM / pane.mmPerPx;
-  const [x, y] = [pane.size[0] - 14, pane.size[1] - 34];
+  const [x, y] = [pane.size[0] - 14, pane.size[1] - 40];
   return [
-    shape("path", { class: "scale", d: `M${x - span} ${y - 4}v4h${span}v-4` }),
+    ...shaded(`M${x - span} ${y - 4}v4h${span}v-4`, "scale"),
     shape("text", { class: "scale", x, y: y - 8 }, `${SCALE_MM} mm`),
   ];
 }

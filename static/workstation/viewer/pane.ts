@@ -2,10 +2,11 @@
 
 import { find } from "../dom";
 import type { Lattice } from "../images/lattice";
+import { type Picture, pictureOf } from "../images/picture";
 import type { Point, Vector } from "../images/vector";
 import type { Volume, Voxels } from "../images/volume";
-import { greyLevels, type Window } from "../images/windows";
-import type { Picture, Surface } from "./cornerstone";
+import type { Window } from "../images/windows";
+import type { Surface } from "./cornerstone";
 
 export interface View {
   /** The pane shows the slice nearest to this point. The crosshair is drawn on it. */
@@ -89,8 +90,7 @@ export class Pane {
     let picture = this.drawn?.voxels === voxels && this.drawn.window === window ? this.drawn.picture : undefined;
     if (picture && placement === this.drawn?.placement) return true;
 
-    const { columns, rows, spacing } = this.lattice;
-    picture ??= { greys: greyLevels(this.volume!, voxels, window), columns, rows, spacing };
+    picture ??= pictureOf(this.volume!, voxels, window);
     this.drawn = { voxels, window, picture, placement };
     this.surface.show(picture, camera, this.size);
     return true;
