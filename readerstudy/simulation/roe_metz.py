@@ -1,7 +1,7 @@
 """Simulated ratings whose true AUCs are known: Roe and Metz's (1997) model, with lesions in patients.
 
 A latent score is the separation, if the lesion is diseased, plus normal effects of the reader, the case and
-their interactions with each other and the modality. Readers put it on a five-point scale; an algorithm does not.
+their interactions with each other and the modality. Readers cut it into five categories.
 """
 
 from collections.abc import Mapping
@@ -28,7 +28,7 @@ class RoeMetz:
     reader_variance: float
     """Of the reader, and again of modality x reader, in each class."""
     clustered: bool = False
-    """Patients then have 1, 2 and 3 lesions in turn, and those of one class share half of every case effect."""
+    """Patients then have 1, 2 and 3 lesions in turn. Those of one class share half of each case effect."""
 
     def true_auc(self, separation: float) -> float:
         """Of the five-point scores, over all readers and cases."""
