@@ -34,3 +34,9 @@ def download(content: bytes, file_name: str) -> HttpResponse:
     disposition = content_disposition_header(as_attachment=True, filename=file_name)
     content_type = mimetypes.guess_type(file_name)[0] or "application/octet-stream"
     return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+
+
+def svg_response(content: bytes) -> HttpResponse:
+    # A figure has inline styles, and needs nothing else.
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    return HttpResponse(content, "image/svg+xml", headers={"Content-Security-Policy": policy})

@@ -17,5 +17,6 @@ urlpatterns = [
     path("studies/", include("readerstudy.apps.reading.urls")),
     path("", include("readerstudy.apps.analysis.urls")),
     path("patients/", include("readerstudy.apps.erasure.urls")),
+    path("models/", include("readerstudy.apps.predictions.urls")),
     path("read/", include("readerstudy.apps.workstation.urls")),
 ]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from readerstudy.imaging import adc, image_files, limits
+from readerstudy.imaging import adc, image_names, limits
 from readerstudy.imaging.dicom import files as dicom
 from readerstudy.imaging.dicom.exams import read_exams
 from readerstudy.imaging.dicom.header import Conversions
@@ -75,10 +75,10 @@ class Delivery:
             if not number:
                 raise Unusable("is truncated or malformed" if number is None else "has no Patient ID")
             self._dicom[self._pseudonymiser.number_key(number)].append(member)
-        elif name.endswith(image_files.SUFFIXES):
-            number = image_files.parse_name(name).hospital_number
+        elif name.endswith(image_names.SUFFIXES):
+            number = image_names.parse_name(name).hospital_number
             self._volumes[self._pseudonymiser.number_key(number)].append(member)
-        elif name.endswith(image_files.DATA_SUFFIXES):
+        elif name.endswith(image_names.DATA_SUFFIXES):
             self._data_files[name] = member
         elif name.endswith(".zip"):
             raise Unusable("is a zip archive that is damaged, incomplete or nested too deeply")
@@ -94,7 +94,8 @@ class Delivery:
             self._faults.update((member.source, fault) for member in members + volumes)
             return
         yield from self._dicom_exams(number_key, members)
-        yield from self._volume_exams(number_key, volumes)
+        if volumes:
+            yield from self._volume_exams(number_key, volumes)
 
     def _dicom_exams(self, number_key: str, members: Sequence[Member]) -> Iterator[IncomingExam]:
         conversions: Conversions = {}
@@ -115,9 +116,12 @@ class Delivery:
             yield IncomingExam(members[0].source, number_key, None, damage=sorted(damage))
 
     def _volume_exams(self, number_key: str, members: Sequence[Member]) -> Iterator[IncomingExam]:
+        # Imported here because ITK takes as long to load as a small exam does to import.
+        from readerstudy.imaging import image_files
+
         exams: dict[str | None, IncomingExam] = {}
         for member in members:
-            name = image_files.parse_name(member.name)
+            name = image_names.parse_name(member.name)
             uid = self._pseudonymiser.uid(name.exam_id) if name.exam_id else None
             exam = exams.setdefault(uid, IncomingExam(member.source, number_key, uid))
             try:

@@ -1,15 +1,15 @@
-"""NIfTI, MHA and MHD volumes, whose names say whose and what they are."""
+"""NIfTI, MHA and MHD volumes, in and out."""
 
 import re
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import SimpleITK as sitk
 
 from readerstudy.imaging.geometry import Grid, Volume
+from readerstudy.imaging.image_names import SUFFIXES
 from readerstudy.imaging.limits import require_modest_size
 from readerstudy.imaging.problems import Unusable
 from readerstudy.imaging.roles import MaskKind, Role
@@ -18,51 +18,9 @@ from readerstudy.imaging.sources import Files, Member
 # Its warnings quote headers, which may hold identifiers.
 sitk.ProcessObject.SetGlobalWarningDisplay(False)
 
-SUFFIXES = (".nii.gz", ".nii", ".mha", ".mhd")
-DATA_SUFFIXES = (".raw", ".zraw")
-ENDINGS: dict[str, Role | MaskKind] = {
-    "t2w": Role.T2_AXIAL,
-    "t2": Role.T2_AXIAL,
-    "sag": Role.T2_SAGITTAL,
-    "cor": Role.T2_CORONAL,
-    "adc": Role.ADC,
-    "hbv": Role.DWI,
-    "dwi": Role.DWI,
-    "ktrans": Role.KTRANS,
-    "lesion": MaskKind.LESION,
-    "gland": MaskKind.GLAND,
-    "zones": MaskKind.ZONES,
-}
-_PICAI_MASK_FOLDERS = {
-    "cspca_lesion_delineations": MaskKind.LESION,
-    "whole_gland": MaskKind.GLAND,
-    "zonal_pz_tz": MaskKind.ZONES,
-}
 # Where columns, rows and slices run in a scanner's DICOM. NIfTI converters often flip the rows.
 _AXES = {Role.T2_SAGITTAL: "PIR", Role.T2_CORONAL: "LIP"}
 _DATA_FILE = re.compile(rb"^[ \t]*ElementDataFile[ \t]*[=:][ \t]*(.*?)[ \t\r]*(\n|\Z)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class ImageName:
-    hospital_number: str
-    exam_id: str | None
-    content: Role | MaskKind
-
-
-def parse_name(name: str) -> ImageName:
-    path = PurePosixPath(name.lower())
-    stem = next(path.name.removesuffix(suffix) for suffix in SUFFIXES if path.name.endswith(suffix))
-    ending = re.fullmatch(rf"(.+)[-_]({'|'.join(ENDINGS)})", stem)
-    kinds = [_PICAI_MASK_FOLDERS[part] for part in path.parts if part in _PICAI_MASK_FOLDERS]
-    if not (ending or kinds):
-        raise Unusable(
-            "has a name that does not say whose and what it is. Name it as the hospital number, "
-            f"an underscore and one of {', '.join(ENDINGS)}"
-        )
-    owner, content = (ending[1], ENDINGS[ending[2]]) if ending else (stem, kinds[0])
-    picai = re.fullmatch(r"(\d{5})_(\d{7})", owner)
-    return ImageName(picai[1], picai[2], content) if picai else ImageName(owner, None, content)
 
 
 def read_volume(

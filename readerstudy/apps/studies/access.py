@@ -4,8 +4,18 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from readerstudy.apps.accounts.access import signed_in_user
+from readerstudy.apps.cases.services import slug_of
 from readerstudy.apps.studies.models import Study
+from readerstudy.errors import InputError
 
 
 def team_study(request: HttpRequest, slug: str) -> Study:
     return get_object_or_404(Study.objects.visible_to(signed_in_user(request)), slug=slug)
+
+
+def study_named(name: str) -> Study:
+    """For commands, whose user holds the whole home."""
+    if study := Study.objects.filter(slug=slug_of(name)).first():
+        return study
+    known = ", ".join(Study.objects.values_list("slug", flat=True)) or "none"
+    raise InputError(f"There is no study called {name}. The studies are: {known}.")

@@ -13,9 +13,12 @@ class Command(HomeCommand):
     help = "Runs the web server and the workers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        self.add_address(parser)
+        parser.add_argument("--no-workers", action="store_true", help="Where workers run elsewhere.")
+
+    def add_address(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="The address to listen on (127.0.0.1).")
         parser.add_argument("--port", type=int, default=8000, help="The port to listen on (8000).")
-        parser.add_argument("--no-workers", action="store_true", help="Where workers run elsewhere.")
 
     def handle(self, *args: Any, host: str, port: int, no_workers: bool, **options: Any) -> None:
         self.require_servable(host, port)

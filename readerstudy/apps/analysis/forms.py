@@ -1,0 +1,118 @@
+import re
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from django import forms
+
+from readerstudy.apps.analysis.models import Analysis
+from readerstudy.errors import InputError
+from readerstudy.stats import Settings
+from readerstudy.stats.settings import MAX_RESAMPLES, MIN_RESAMPLES
+from readerstudy.tables.cells import parse_number
+
+_MOST_THRESHOLDS = 10
+
+
+class SettingsForm(forms.Form):
+    """Starts from the last analysis, whose estimates are the ones that can be named."""
+
+    method = forms.ChoiceField(
+        choices=[
+            ("bootstrap", "Bootstrap over readers and patients"),
+            ("or", "Obuchowski-Rockette"),
+            ("ustat", "U-statistic, as in iMRMC"),
+            ("ustat-mle", "U-statistic, never negative (MLE)"),
+        ]
+    )
+    covariance = forms.ChoiceField(
+        label="Covariance (Obuchowski-Rockette)",
+        choices=[("jackknife", "Jackknife"), ("delong", "DeLong"), ("unbiased", "Unbiased")],
+    )
+    fixed = forms.ChoiceField(
+        label="Generalise to",
+        choices=[
+            ("none", "Other readers and patients"),
+            ("readers", "Other patients only"),
+            ("cases", "Other readers only"),
+        ],
+    )
+    resamples = forms.IntegerField(min_value=MIN_RESAMPLES, max_value=MAX_RESAMPLES)
+    seed = forms.IntegerField(min_value=0)
+    alpha = forms.FloatField(help_text="0.05 gives 95% intervals.")
+    a = forms.ChoiceField(label="Primary comparison: A", required=False)
+    b = forms.ChoiceField(label="minus B", required=False)
+    alternative = forms.ChoiceField(
+        label="Claim",
+        choices=[
+            ("two-sided", "A and B differ"),
+            ("greater", "A is better, or not inferior"),
+            ("less", "B is better, or not inferior"),
+        ],
+    )
+    margin = forms.FloatField(label="Non-inferiority margin", help_text="0 tests for superiority.")
+    thresholds = forms.CharField(
+        required=False, help_text="Scores from which a call is positive, with spaces between."
+    )
+    algorithms = forms.MultipleChoiceField(
+        label="Readers that are algorithms", required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, data: Any, last: Analysis | None, readers: Sequence[str] = ()) -> None:
+        settings = Settings.from_json(last.settings) if last else Settings()
+        a, b = settings.primary or ("", "")
+        thresholds = " ".join(f"{value:g}" for value in settings.thresholds or ())
+        own = {"a": a, "b": b, "thresholds": thresholds, "algorithms": last.algorithms if last else []}
+        super().__init__(data, initial=settings.to_json() | own)
+        names = [estimate.name for estimate in last.result.estimates] if last else []
+        for side in "ab":
+            self._offer(side, names, [("", "Default")])
+        self._offer("algorithms", readers, [])
+
+    def _offer(self, name: str, values: Sequence[str], first: list[tuple[str, str]]) -> None:
+        if values:
+            self.fields[name].choices = first + [(value, value) for value in values]  # type: ignore[attr-defined]
+        else:
+            del self.fields[name]
+
+    def clean_thresholds(self) -> tuple[float, ...] | None:
+        parts = re.findall(r"[^\s;]+", self.cleaned_data["thresholds"])
+        numbers = [number for part in parts if (number := parse_number(part.strip(","))) is not None]
+        # 3,4 could be one threshold or two.
+        if (
+            len(numbers) < len(parts)
+            or len(parts) > _MOST_THRESHOLDS
+            or any("," in part.strip(",") for part in parts)
+        ):
+            raise forms.ValidationError(
+                f"Give up to {_MOST_THRESHOLDS} numbers with spaces between, such as 3 4.5."
+            )
+        return tuple(numbers) or None
+
+    def settings(self) -> Settings:
+        given = self.cleaned_data
+        a, b = given.get("a"), given.get("b")
+        if bool(a) != bool(b):
+            raise InputError("Choose both sides of the primary comparison, or neither.")
+        chosen = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
+        return Settings(**chosen, primary=(a, b) if a and b else None)
+
+
+class RatingsFileForm(forms.Form):
+    file = forms.FileField(
+        label="Ratings",
+        help_text="Long or wide CSV or XLSX, or an iMRMC, JAFROC or OR-DBM file. A long table has the "
+        "columns reader, modality, case, truth and score, and may add patient, group and zone.",
+    )
+    lesions = forms.FileField(
+        label="Table of lesions (optional)",
+        required=False,
+        help_text="Only where the ratings are a CSV of free-response marks.",
+    )
+
+
+class PlanForm(forms.Form):
+    effect = forms.FloatField(label="True difference in AUC", initial=0.05)
+    readers = forms.IntegerField(required=False, help_text="Empty for as many as in the pilot.")
+    patients = forms.IntegerField(required=False, help_text="Likewise.")
+    target = forms.FloatField(label="Target power", initial=0.8)

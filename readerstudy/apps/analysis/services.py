@@ -1,0 +1,55 @@
+"""Asking for analyses, of a study or of a ratings file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from django.db import transaction
+
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.analysis import snapshots
+from readerstudy.apps.analysis.models import Analysis, RatingsFile
+from readerstudy.apps.analysis.tasks import ANALYSE
+from readerstudy.apps.audit import trail
+from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.studies.models import Study
+from readerstudy.stats import Settings
+from readerstudy.tables.free_response import read_free_response
+from readerstudy.tables.ratings import read_study_file
+
+
+@transaction.atomic
+def new_analysis(
+    source: Study | RatingsFile, settings: Settings, actor: User | None, algorithms: Sequence[str] = ()
+) -> Analysis:
+    analysis = source.analyses.create(settings=settings.to_json(), algorithms=list(algorithms))
+    trail.record("analysis.requested", analysis, actor, settings=analysis.settings)
+    return analysis
+
+
+@transaction.atomic
+def start_analysis(
+    source: Study | RatingsFile, settings: Settings, actor: User, algorithms: Sequence[str] = ()
+) -> Analysis:
+    analysis = new_analysis(source, settings, actor, algorithms)
+    analysis.job = jobs.start(ANALYSE, analysis.pk, actor)
+    analysis.save(update_fields=["job"])
+    return analysis
+
+
+def add_ratings_file(name: str, path: Path, lesions: Path | None, owner: User) -> RatingsFile:
+    """lesions: the table of true lesions, where the file holds free-response marks."""
+    data = (
+        read_free_response(path, name, lesions, "The table of lesions")
+        if lesions
+        else read_study_file(path, name)
+    )
+    readers = dict.fromkeys(
+        column.reader for column in snapshots.by_case(data).columns if not column.algorithm
+    )
+    snapshot = snapshots.pack(snapshots.renumbered(data))
+    with transaction.atomic():
+        file = RatingsFile.objects.create(
+            title=name[:150], owner=owner, snapshot=snapshot, readers=list(readers)
+        )
+        start_analysis(file, Settings(), owner)
+    return file

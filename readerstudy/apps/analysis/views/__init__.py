@@ -1,0 +1,1 @@
+"""Results pages, downloads and planning."""

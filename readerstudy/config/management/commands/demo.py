@@ -1,0 +1,64 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.analysis.services import start_analysis
+from readerstudy.apps.jobs.models import Job
+from readerstudy.apps.studies import scoring
+from readerstudy.config import processes
+from readerstudy.config.management.commands import serve
+from readerstudy.demo import studies
+from readerstudy.errors import InputError
+from readerstudy.stats import Settings
+
+
+class Command(serve.Command):
+    help = "Builds a finished study and an unread one from simulated data, and serves them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        self.add_address(parser)
+        parser.add_argument("--no-serve", action="store_true", help="Build, and then stop.")
+
+    def handle(self, *args: Any, host: str, port: int, no_serve: bool, **options: Any) -> None:  # type: ignore[override]
+        if not no_serve:
+            self.require_servable(host, port)
+        admin, reader = studies.accounts()
+        with processes.supervising() as supervisor:
+            supervisor.start(processes.worker_commands())
+            cohort = studies.phantom_cohort(admin, self.progress)
+            study = studies.finished_study(cohort, admin)
+            if not scoring.model_scores(study):
+                if not scoring.is_scoring(study):
+                    scoring.train_model(study, [cohort], "small", admin)
+                self._wait(supervisor, study.model_readers.get().job)
+            studies.unread_study(cohort, admin, reader)
+            if not study.analyses.filter(finished_at__isnull=False).exists():
+                self._wait(supervisor, start_analysis(study, Settings(), admin).job)
+            logins = [(user, studies.renew_password(user)) for user in (admin, reader)]
+            if not no_serve:
+                self.start_web(supervisor, host, port)
+            self._introduce(logins)
+            if not no_serve:
+                supervisor.run_until()
+
+    def _wait(self, supervisor: processes.Supervisor, job: Job | None) -> None:
+        assert job
+
+        def has_ended() -> bool:
+            job.refresh_from_db()
+            self.progress(job.progress, job.message or "Waiting for a worker")
+            return not job.is_active
+
+        supervisor.run_until(has_ended)
+        if not job.is_done:
+            raise InputError(f"The demo could not be built. {job.message}")
+
+    def _introduce(self, logins: list[tuple[User, str]]) -> None:
+        self.stdout.write(
+            "\nThe demo's exams and readers are simulated. Its passwords are new at each start.\n\n"
+        )
+        purposes = ("sees the finished study and its results", "has cases still to read")
+        for (user, password), purpose in zip(logins, purposes, strict=True):
+            self.stdout.write(f"  {user.username:<12} password {password}   {purpose}")
+        self.stdout.write()
+        self.stdout.flush()

@@ -1,0 +1,1 @@
+"""Results drawn as SVG, for the page and for a paper alike. No Django and no torch."""
