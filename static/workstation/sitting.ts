@@ -7,20 +7,25 @@ import type { AnswerForm } from "./answer/form";
 import { element, find, leaveField, write } from "./dom";
 import { type CaseEntry, Failure, type Revision, sittingData } from "./server";
 import type { Viewer } from "./viewer/viewer";
-import { type Case, Worklist } from "./worklist";
+import type { Case, Worklist } from "./worklist";
+
+/** Long enough for the open case to be painted first. */
+const PREFETCH_AFTER_MS = 300;
 
 export class Sitting {
-  private readonly worklist = new Worklist();
-  private entry = this.worklist.first();
+  private entry: CaseEntry;
   private current?: Case & { draft: Draft; clock: Clock };
   /** Why the case itself, or the viewer, did not load. */
   private failure?: Failure;
   private isBusy = false;
+  private prefetchTimer?: number;
 
   constructor(
+    private readonly worklist: Worklist,
     private readonly viewer: Viewer,
     private readonly form: AnswerForm,
   ) {
+    this.entry = worklist.first;
     viewer.listeners.push(() => this.update());
     form.element.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -66,7 +71,8 @@ export class Sitting {
     current?.exam.close();
     current?.draft.close();
     current?.clock.stop();
-    this.current = this.failure = undefined;
+    clearTimeout(this.prefetchTimer);
+    this.current = this.failure = this.prefetchTimer = undefined;
     this.isBusy = true;
     leaveField();
     find("#clinical").replaceChildren();
@@ -155,9 +161,7 @@ export class Sitting {
     this.showSaving(imagesFailure);
 
     if (viewer.isShown) current?.clock.start();
-    if (images === "ready" && next) {
-      this.worklist.prefetch(next, (exam) => viewer.openingVolumes(exam).forEach((volume) => void volume.load()));
-    }
+    if (images === "ready" && next) this.prefetchTimer ??= setTimeout(() => this.worklist.prefetch(next), PREFETCH_AFTER_MS);
     if (draft?.failure?.latest && !isBusy) this.askWhichStands(draft, draft.failure.latest);
   }
 

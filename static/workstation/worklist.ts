@@ -2,6 +2,7 @@
 
 import { Exam } from "./images/exam";
 import { type CaseData, type CaseEntry, fetchCase, sittingData } from "./server";
+import { paneCount } from "./viewer/layout";
 
 export interface Case {
   entry: CaseEntry;
@@ -11,13 +12,12 @@ export interface Case {
 
 export class Worklist {
   unread = sittingData.unread;
+  /** The case that came with the page. */
+  readonly first = this.unread.find(({ position }) => position === sittingData.first.position)!;
   private ahead?: { entry: CaseEntry; loading: Promise<Case> };
 
-  /** The case that came with the page. */
-  first(): CaseEntry {
-    const entry = this.unread.find(({ position }) => position === sittingData.first.position)!;
-    this.ahead = { entry, loading: Promise.resolve(asCase(entry, sittingData.first)) };
-    return entry;
+  constructor() {
+    this.ahead = { entry: this.first, loading: Promise.resolve(asCase(this.first, sittingData.first)) };
   }
 
   /** Skipped cases come round again at the end. */
@@ -31,10 +31,9 @@ export class Worklist {
   }
 
   /** What fails here is tried again when the case is opened. */
-  prefetch(entry: CaseEntry, loadImages: (exam: Exam) => void): void {
-    if (this.ahead) return;
+  prefetch(entry: CaseEntry): void {
     this.ahead = { entry, loading: load(entry) };
-    this.ahead.loading.then(({ exam }) => loadImages(exam), () => {});
+    this.ahead.loading.catch(() => {});
   }
 
   take(entry: CaseEntry): Promise<Case> {
@@ -48,6 +47,9 @@ async function load(entry: CaseEntry): Promise<Case> {
   return asCase(entry, await fetchCase(entry.url));
 }
 
+/** Its images start to load, and their windows are worked out. */
 function asCase(entry: CaseEntry, data: CaseData): Case {
-  return { entry, data, exam: new Exam(entry.url, data) };
+  const exam = new Exam(entry.url, data);
+  for (const volume of exam.hanging.slice(0, paneCount())) void volume.load().then(() => exam.window(volume));
+  return { entry, data, exam };
 }

@@ -2,6 +2,7 @@
 
 import { find, findAll, leaveField } from "../dom";
 import { clamp, moved, type Point } from "../images/vector";
+import { ALL_PANES, paneCount } from "./layout";
 import type { Measurement } from "./measurements";
 import { scroll, zoom } from "./navigation";
 import type { Pane } from "./pane";
@@ -105,12 +106,12 @@ export class Commands {
   }
 
   private showToolbar(): void {
-    const { tool, isLinked, showsOverlays, showsCurve, hasSixPanes, isEnlarged, exam } = this.viewer;
+    const { tool, isLinked, showsOverlays, showsCurve, isEnlarged, exam } = this.viewer;
     const pressed: Record<string, boolean> = {
       link: isLinked,
       overlays: showsOverlays,
       curve: showsCurve,
-      layout: hasSixPanes,
+      layout: paneCount() === ALL_PANES,
       enlarge: isEnlarged,
     };
     for (const button of findAll<HTMLButtonElement>("#tools button")) {

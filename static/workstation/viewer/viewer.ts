@@ -7,6 +7,7 @@ import type { Volume } from "../images/volume";
 import type { Failure } from "../server";
 import { drawCurve } from "./curve";
 import { drawScene, type Mark } from "./drawing";
+import { ALL_PANES, paneCount, togglePaneCount } from "./layout";
 import type { Measurement } from "./measurements";
 import { locate } from "./navigation";
 import { listSeries, writeNotes, writeProbe, writeSeries } from "./notes";
@@ -15,9 +16,6 @@ import { Pane, type View } from "./pane";
 export type Tool = "window" | "pan" | "zoom" | "ruler" | "ellipse";
 
 const OPENING_FIELD_MM = 100;
-const MAIN_PANES = 4;
-const ALL_PANES = 6;
-const LAYOUT_KEY = "readerstudy.six-panes";
 
 export class Viewer {
   readonly panes = Array.from({ length: ALL_PANES }, () => new Pane());
@@ -26,7 +24,6 @@ export class Viewer {
   tool: Tool = "window";
   isLinked = true;
   isEnlarged = false;
-  hasSixPanes = localStorage.getItem(LAYOUT_KEY) === "true";
   showsOverlays = true;
   showsCrosshair = false;
   showsCurve = false;
@@ -37,13 +34,13 @@ export class Viewer {
   onPick?: (position: Vector) => void;
   readonly listeners: (() => void)[] = [];
   private readonly grid = find("#panes");
-  /** Each pane's last scene, so that a slice arriving out of sight costs no drawing. */
+  /** Each pane's state since the last `draw`, so that a slice that arrives out of sight costs nothing. */
   private readonly states = new Map<Pane, string>();
 
   constructor() {
     this.grid.append(...this.panes.map((pane) => pane.element));
     this.layOut();
-    new ResizeObserver(() => this.layOut()).observe(this.grid);
+    new ResizeObserver(() => this.measure()).observe(this.grid);
   }
 
   /** Once this resolves, the panes can be painted. */
@@ -64,13 +61,13 @@ export class Viewer {
   }
 
   get laidOut(): Pane[] {
-    return this.panes.slice(0, this.hasSixPanes ? ALL_PANES : MAIN_PANES);
+    return this.panes.slice(0, paneCount());
   }
 
   /** The series that a reader must have had before scoring: those of the opening, and those now shown. */
   get needed(): Volume[] {
     const shown = this.laidOut.flatMap((pane) => pane.volume ?? []);
-    return this.exam ? [...new Set([...this.openingVolumes(this.exam), ...shown])] : [];
+    return this.exam ? [...new Set([...this.exam.hanging.slice(0, paneCount()), ...shown])] : [];
   }
 
   get isShown(): boolean {
@@ -83,10 +80,6 @@ export class Viewer {
 
   get failure(): Failure | undefined {
     return this.needed.find((volume) => volume.failure)?.failure;
-  }
-
-  openingVolumes(exam: Exam): Volume[] {
-    return exam.hanging.slice(0, this.laidOut.length);
   }
 
   /** The panes that move with this one. */
@@ -144,8 +137,7 @@ export class Viewer {
   }
 
   toggleSixPanes(): void {
-    this.hasSixPanes = !this.hasSixPanes;
-    localStorage.setItem(LAYOUT_KEY, String(this.hasSixPanes));
+    togglePaneCount();
     this.isEnlarged = false;
     if (!this.laidOut.includes(this.active)) this.active = this.panes[0];
     this.load();
@@ -154,10 +146,15 @@ export class Viewer {
 
   layOut(): void {
     const visible = this.isEnlarged ? [this.active] : this.laidOut;
-    this.grid.dataset.panes = String(visible.length);
     for (const pane of this.panes) pane.element.hidden = !visible.includes(pane);
+    if (this.grid.dataset.panes === String(visible.length)) return this.draw();
+    this.grid.dataset.panes = String(visible.length);
+    this.measure();
+  }
+
+  private measure(): void {
     // One size, so one scale, for all; and a multiple of 4 is whole device pixels at the usual densities.
-    const { width, height } = visible[0].element.getBoundingClientRect();
+    const { width, height } = this.active.element.getBoundingClientRect();
     const size = [width, height].map((side) => Math.max(4, Math.ceil(side / 4) * 4)) as Point;
     for (const pane of this.panes) pane.resize(size);
     this.draw();
@@ -184,8 +181,9 @@ export class Viewer {
 
   private onArrival(): void {
     let hasChanged = this.showsCurve;
-    for (const pane of this.panes.filter((pane) => !pane.element.hidden)) {
-      const [state, message] = this.paint(pane);
+    // Painting reads the layout, so all of it comes before any change to the page.
+    const painted = this.panes.filter((pane) => !pane.element.hidden).map((pane) => [pane, ...this.paint(pane)] as const);
+    for (const [pane, state, message] of painted) {
       if (this.states.get(pane) === state) continue;
       hasChanged = true;
       this.states.set(pane, state);
@@ -194,7 +192,7 @@ export class Viewer {
       pane.element.classList.toggle("drawn", pane.isDrawn);
       write(find(".message", pane.element), message);
       if (this.exam) writeSeries(pane, this.exam);
-      if (state === "shown" || state === "drawing") this.annotate(pane);
+      if (state === "shown") this.annotate(pane);
     }
     if (hasChanged) this.drawProbes();
     for (const listener of this.listeners) listener();
@@ -223,7 +221,7 @@ export class Viewer {
     drawScene(pane, { marks, showsCrosshair, measurements, references: [...new Set(references)] });
   }
 
-  /** As a linked pane of that plane has it, if one is in sight, or else through the first pane's point. */
+  /** As a linked pane of that plane has it, if one is in sight, or else through this pane's own point. */
   private viewOfPlane(pane: Pane, plane: string): View {
     const alike = this.laidOut.find((other) => other !== pane && other.volume?.lattice.plane === plane);
     return this.isLinked && alike ? alike.view : pane.view;
