@@ -10,7 +10,7 @@ from readerstudy.stats.metrics import Metric
 Progress = Callable[[float], None]
 
 # A batch of counts stays in the processor's cache, unless it would be too narrow for a matrix product.
-_BATCH_CELLS, _NARROWEST_BATCH = 100_000, 48
+_BATCH_CELLS, _NARROWEST_BATCH = 128_000, 64
 
 
 def patient_counts(truth: BoolArray, patient: IntArray, resamples: int, seed: int) -> Iterator[FloatArray]:
@@ -21,18 +21,20 @@ def patient_counts(truth: BoolArray, patient: IntArray, resamples: int, seed: in
     """
     random = np.random.default_rng(seed)
     diseased = np.bincount(patient, truth) > 0
-    classes = [members for members in (np.flatnonzero(diseased), np.flatnonzero(~diseased)) if len(members)]
-    batch = max(_BATCH_CELLS // len(diseased), _NARROWEST_BATCH)
-    for start in range(0, resamples, batch):
-        width = min(batch, resamples - start)
-        counts = np.empty((len(diseased), width), np.float32)
-        for members in classes:
-            size = len(members)
-            drawn = random.integers(size, size=(max(size - 1, 1), width), dtype=np.min_scalar_type(size * 64))
-            cells = np.multiply(drawn, width, dtype=np.intp)
-            cells += np.arange(width)
-            counts[members] = np.bincount(cells.ravel(), minlength=size * width).reshape(size, width)
-        yield counts
+    place_by_class = np.argsort(np.argsort(diseased, kind="stable"))
+    classes = [(0, int((~diseased).sum())), (int((~diseased).sum()), int(diseased.sum()))]
+    width = min(max(_BATCH_CELLS // len(diseased), _NARROWEST_BATCH), resamples)
+    # Fresh arrays of this size come from the system each time, which costs more than filling them.
+    by_class, cells = np.empty((len(diseased), width), np.float32), np.empty((len(diseased), width), np.intp)
+    for start in range(0, resamples, width):
+        by_class.fill(0)
+        for first, size in classes:
+            draws = cells[: max(size - 1, 1) if size else 0]
+            drawn = random.integers(size, size=draws.shape, dtype=np.uint16 if size < 2**15 else np.uint32)
+            np.multiply(drawn, width, out=draws, dtype=np.intp)
+            draws += first * width + np.arange(width)
+            np.add.at(by_class.ravel(), draws.ravel(), np.float32(1))
+        yield by_class.take(place_by_class, axis=0)[:, : resamples - start]
 
 
 def bootstrap_covariances(

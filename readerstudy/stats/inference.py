@@ -31,7 +31,7 @@ class Judge:
     metric: Metric
     estimation: Callable[[Panel, Panel | None], Estimation]
     settings: Settings
-    logit_scale: bool = False
+    score_intervals: bool = False
     smallest_p: float = SMALLEST_P
     overall_test: OverallTest | None = None
 
@@ -47,7 +47,7 @@ class Judge:
             )
         elif not note:
             se, df = found.se, _finite(found.df)
-            ci = found.logit_interval(alpha) if self.logit_scale else found.interval(alpha, lowest=0.0)
+            ci = found.score_interval(alpha) if self.score_intervals else found.interval(alpha, lowest=0.0)
             note = _ONE_READER if len(panel.readers) == 1 and not panel.algorithm else ""
         return Estimate(
             panel.name, panel.modality, panel.group, panel.algorithm, panel.readers, value, se, df, ci, note

@@ -33,11 +33,12 @@ class Estimation:
         reach = self.half_width(alpha)
         return max(self.value - reach, lowest), min(self.value + reach, 1.0)
 
-    def logit_interval(self, alpha: float) -> Interval:
-        """Stays inside 0 to 1, and reaches further towards the middle, as the sampling distribution does."""
-        reach = self.half_width(alpha) / (self.value * (1 - self.value))
-        centre = special.logit(self.value)
-        return float(special.expit(centre - reach)), float(special.expit(centre + reach))
+    def score_interval(self, alpha: float) -> Interval:
+        """Wilson's, for the binomial sample that has this variance. It leans towards 0.5, as errors do."""
+        half_width = self.half_width(alpha)
+        pull = half_width**2 / (self.value * (1 - self.value))
+        centre, reach = self.value + pull / 2, sqrt(half_width**2 + pull**2 / 4)
+        return (centre - reach) / (1 + pull), min((centre + reach) / (1 + pull), 1.0)
 
     def p_value(self, alternative: Alternative = "two-sided", margin: float = 0.0) -> float:
         if alternative == "two-sided":

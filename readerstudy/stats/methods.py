@@ -65,13 +65,13 @@ def _bootstrap(metric: Metric, covariance: FloatArray, settings: Settings) -> Ju
 
     def estimation(a: Panel, b: Panel | None) -> Estimation:
         patients = metric.effective_patients(a.columns + (b.columns if b else ()))
-        return model.estimate(a, b, case_df=max(2 * (patients - 1), 1))
+        return model.estimate(a, b, patients)
 
     name = (
         f"Bootstrap with {_RANDOM[settings.fixed]} ({settings.resamples:,} resamples, seed {settings.seed})"
     )
     return Judge(
-        name, metric, estimation, settings, logit_scale=True, smallest_p=1 / (settings.resamples + 1)
+        name, metric, estimation, settings, score_intervals=True, smallest_p=1 / (settings.resamples + 1)
     )
 
 

@@ -50,25 +50,30 @@ class ObuchowskiRockette:
             float((design.shared_cases * covariance).sum()),
         )
 
-    def estimate(self, a: Panel, b: Panel | None = None, case_df: float = inf) -> Estimation:
-        """a's mean, or a minus b. Hillis takes the covariances as known, which is an infinite `case_df`."""
+    def estimate(self, a: Panel, b: Panel | None = None, patients: int | None = None) -> Estimation:
+        """a's mean, or a minus b. Given the `patients` in a class, the degrees of freedom are calibrated."""
         value = self.mean(a) - (self.mean(b) if b else 0)
         design = self.design(a, b)
         parts = self.components(design)
+        # Hillis takes the covariances as known, which they are not in a study of 32 cases.
+        case_df = inf if patients is None else max(2 * (patients - 1), 1)
         if self.fixed == "readers":
-            # A negative Cov2 - Cov3 counts as 0 for the other J - 1 readers (Hillis 2011).
+            # A negative Cov2 - Cov3 counts as 0 for the other J - 1 readers, as in RJafroc.
             restored = max(-parts.shared_cases, 0) * (design.readers - 1) / design.readers
             return Estimation(value, parts.unshared_cases + parts.shared_cases + restored, case_df)
         if self.fixed == "cases":
             return Estimation(value, parts.between_readers, design.reader_df)
         if not design.reader_df:
             return Estimation(value, parts.shared_cases, case_df)
-        shared = max(parts.shared_cases, 0)
-        variance = parts.between_readers + shared
-        uncertainty = parts.between_readers**2 / design.reader_df + shared**2 / case_df
-        return Estimation(
-            value, variance, variance**2 / uncertainty if uncertainty > 1e-12 * variance**2 else inf
-        )
+        of_readers, shared = parts.between_readers, max(parts.shared_cases, 0)
+        if patients is not None:
+            # Few readers usually scatter less than readers do, and then earn too many degrees of freedom.
+            # Dividing by the median of their chi-squared makes too little as likely as too much.
+            of_readers *= design.reader_df / float(special.chdtri(design.reader_df, 0.5))
+        uncertainty = of_readers**2 / design.reader_df + shared**2 / case_df
+        total = (of_readers + shared) ** 2
+        df = total / uncertainty if uncertainty > 1e-12 * total else inf
+        return Estimation(value, parts.between_readers + shared, df)
 
     def overall_test(self) -> OverallTest | None:
         if not self.pooled:

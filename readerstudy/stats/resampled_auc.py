@@ -9,6 +9,7 @@ from readerstudy.stats.arrays import BoolArray, FloatArray, IntArray, ratio
 
 # Below this many distinct scores, one matrix product for all columns beats a running total for each.
 FEW_LEVELS = 24
+_RUN = 12
 
 
 class LevelTotals:
@@ -35,25 +36,40 @@ class LevelTotals:
 
 
 class RunningTotal:
-    """For one column of many distinct scores. levels and weights: (cases)."""
+    """For one column of many distinct scores. levels and weights: (cases).
+
+    numpy's cumulative sum takes one number at a time. So the ranked healthy cases are cut into short runs
+    that lie side by side, and whole rows of them are added at once.
+    """
 
     def __init__(self, levels: IntArray, weights: FloatArray, truth: BoolArray, patient: IntArray) -> None:
         order = np.argsort(levels, kind="stable")
         order = order[weights[order] > 0]
         diseased, healthy = order[truth[order]], order[~truth[order]]
-        self.diseased_patients, self.healthy_patients = patient[diseased], patient[healthy]
-        self.weights = weights[diseased].astype(np.float32)
-        self.beaten = np.searchsorted(levels[healthy], levels[diseased], "left")
-        self.not_lost = np.searchsorted(levels[healthy], levels[diseased], "right")
+        self.diseased_patients, self.weights = patient[diseased], weights[diseased].astype(np.float32)
+
+        # Place n will hold the total of the n lowest healthy cases.
+        runs, ranks = len(healthy) // _RUN + 1, np.arange(len(healthy) + 1)
+        place = ranks % _RUN * runs + ranks // _RUN
+        self.healthy_patients = np.zeros((_RUN, runs), np.intp)
+        self.healthy_patients.flat[place[1:]] = patient[healthy]
+        self.beaten = place[np.searchsorted(levels[healthy], levels[diseased], "left")]
+        self.not_lost = place[np.searchsorted(levels[healthy], levels[diseased], "right")]
+        self.everyone = place[-1]
         self.has_ties = bool((self.beaten != self.not_lost).any())
 
     def resampled(self, counts: FloatArray) -> FloatArray:
-        running = np.zeros((len(self.healthy_patients) + 1, counts.shape[1]), np.float32)
-        np.cumsum(counts.take(self.healthy_patients, axis=0), axis=0, out=running[1:])
-        wins = running.take(self.beaten, axis=0)
+        runs = counts.take(self.healthy_patients, axis=0)
+        runs[0, 0] = 0
+        for step in range(1, _RUN):
+            runs[step] += runs[step - 1]
+        runs[:, 1:] += runs[-1, :-1].cumsum(axis=0)
+        totals = runs.reshape(-1, counts.shape[1])
+        wins = totals.take(self.beaten, axis=0)
         if self.has_ties:
-            wins += running.take(self.not_lost, axis=0)
+            wins += totals.take(self.not_lost, axis=0)
             wins /= 2
         drawn = counts.take(self.diseased_patients, axis=0)
         wins *= drawn
-        return ratio((self.weights @ wins).astype(float), (self.weights @ drawn).astype(float) * running[-1])
+        pairs = (self.weights @ drawn).astype(float) * totals[self.everyone]
+        return ratio((self.weights @ wins).astype(float), pairs)

@@ -1,10 +1,12 @@
-"""Whole columns of a ratings file as labels, scores and truth. Each distinct cell is parsed once."""
+"""Whole columns of a ratings file as labels, scores and truth."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import nan
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from readerstudy.errors import InputError
 from readerstudy.tables.cells import is_missing, parse_number, parse_yes_no
@@ -24,44 +26,45 @@ _PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 def parsed(
     table: Table, title: str, cells: Sequence[str], parse: Callable[[str], T | None], wanted: str
 ) -> list[T]:
-    values = {}
-    for cell in dict.fromkeys(cells):
-        if (value := parse(cell)) is None:
-            found = f'"{cell[:40]}"' if cell else "empty"
-            raise InputError(
-                f"{table.name}, row {table.row_numbers[cells.index(cell)]}: {title} is {found}. {wanted}"
-            )
-        values[cell] = value
-    return [values[cell] for cell in cells]
+    values = list(map(lru_cache(maxsize=1024)(parse), cells))
+    if None in values:
+        index = values.index(None)
+        found = f'"{cells[index][:40]}"' if cells[index] else "empty"
+        raise InputError(f"{table.name}, row {table.row_numbers[index]}: {title} is {found}. {wanted}")
+    return cast(list[T], values)
 
 
 def labels(table: Table, key: str, optional: bool = False) -> list[str]:
-    """Labels that differ only in letter case are one, under their commonest spelling, and 12.0 is 12."""
+    """Labels that look alike, or differ only in letter case, are one, under their commonest spelling."""
     cells = table.columns[key]
-    spelling: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    merged: dict[str, str | None] = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
-        spelling.setdefault(cell.casefold(), cell)
+        text = _as_it_looks(cell)
+        if not text or _NO_LABEL.fullmatch(text) or (optional and is_missing(text)):
+            merged[cell] = "" if optional else None
+        else:
+            merged[cell] = spellings.setdefault(text.casefold(), text)
+    return parsed(table, f"the {key}", cells, merged.get, "Every row needs one.")
 
-    def label(cell: str) -> str | None:
-        if not cell or _NO_LABEL.fullmatch(cell) or (optional and is_missing(cell)):
-            return "" if optional else None
-        if _WHOLE_NUMBER_IN_DISGUISE.fullmatch(cell) and (number := parse_number(cell) or 0.0).is_integer():
-            return str(int(number))
-        return spelling[cell.casefold()]
 
-    return parsed(table, f"the {key}", cells, label, "Every row needs one.")
+def _as_it_looks(cell: str) -> str:
+    words = unicodedata.normalize("NFKC", cell).split()
+    text = "".join(filter(str.isprintable, " ".join(words)))
+    number = parse_number(text) if _WHOLE_NUMBER_IN_DISGUISE.fullmatch(text) else None
+    return str(int(number)) if number is not None and number.is_integer() else text
 
 
 def score_value(cell: str) -> float | None:
     """NaN for a case that was not read. A yes or no call is 1 or 0."""
-    if is_missing(cell):
-        return nan
-    number, call = parse_number(cell), parse_yes_no(cell)
-    return float(call) if number is None and call is not None else number
+    if (number := parse_number(cell)) is not None:
+        return number
+    call = parse_yes_no(cell)
+    return nan if is_missing(cell) else None if call is None else float(call)
 
 
 def scores(table: Table, title: str, cells: Sequence[str]) -> list[float]:
-    with_comma = [cell for cell in dict.fromkeys(cells) if "," in cell]
+    with_comma = [cell for cell in cells if "," in cell]
     if with_comma and table.separator != ";" and all(map(_PERHAPS_THOUSANDS.fullmatch, with_comma)):
         row = table.row_numbers[cells.index(with_comma[0])]
         raise InputError(
@@ -77,5 +80,5 @@ def truths(table: Table) -> list[bool]:
         "the truth",
         table.columns["truth"],
         lambda cell: _TRUTH_WORDS.get(cell.casefold(), parse_yes_no(cell)),
-        "Give 1 or yes for diseased and 0 or no for healthy, and remove cases whose truth is unknown.",
+        "Give 1 or yes for diseased and 0 or no for healthy, and remove totals, remarks and unknown cases.",
     )

@@ -16,6 +16,7 @@ from readerstudy.tables.sheets import FORMULA_START, Sheet, read_sheets
 
 MAX_ROWS = 5_000_000
 HEADER_SEARCH_ROWS = 50
+_MOST_SHARED_CELLS = 200_000
 
 Spellings = Mapping[str, Sequence[str]]
 
@@ -124,7 +125,8 @@ class _TrimmedCells(dict[str, str]):
         text = cell.strip()
         if self.from_csv and text.startswith("'") and FORMULA_START.match(text):
             text = text[1:]
-        self[cell] = text
+        if len(self) < _MOST_SHARED_CELLS:  # Continuous scores never repeat, and would only fill it.
+            self[cell] = text
         return text
 
 

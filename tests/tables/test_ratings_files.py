@@ -24,7 +24,7 @@ SAVED = {
 
         R1;mri;2;TRUE;5;
         R2;ct;1;benign;2;
-        R2;ct;2;1;4;
+        R2\u200b;ct;\uff12;1;4;
         R2;mri;1;0;1;
         R2;mri;2;1;3;
         R2;mri;3;1;n/a;""",
