@@ -72,6 +72,7 @@ class RoeMetz:
             ),
             tuple(Case(str(i + 1), bool(truth[i]), f"P{patient[i] + 1}") for i in range(self.cases)),
             np.vstack([1.0 + np.searchsorted(CUT_POINTS, latent).reshape(-1, self.cases), outputs]),
+            simulated=True,
         )
 
     def _patients(self, random: np.random.Generator, truth: BoolArray) -> IntArray:

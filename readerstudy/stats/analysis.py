@@ -19,7 +19,13 @@ from readerstudy.stats.readers import reader_comparisons, reader_results
 from readerstudy.stats.results import Analysis, Inference, Stratum
 from readerstudy.stats.settings import Settings
 from readerstudy.stats.thresholds import at_thresholds, operating_points, part_of
-from readerstudy.stats.wording import PATIENTS_TO_TEST, cross_check_notes, sentence, small_study_notes
+from readerstudy.stats.wording import (
+    PATIENTS_TO_TEST,
+    SIMULATED,
+    cross_check_notes,
+    sentence,
+    small_study_notes,
+)
 
 PATIENTS_TO_SHOW = 3
 MAX_STRATA = 100
@@ -88,7 +94,7 @@ def infer_auc(
 
 
 def judgeable(ratings: Ratings) -> tuple[Ratings, list[str]]:
-    """Without the columns that can have no AUC, and a note that names them."""
+    """Without the columns that can have no AUC, and the first notes on the table."""
     if ratings.truth.all() or not ratings.truth.any():
         absent = "healthy case (truth 0)" if ratings.truth.all() else "diseased case (truth 1)"
         raise InputError(
@@ -100,13 +106,14 @@ def judgeable(ratings: Ratings) -> tuple[Ratings, list[str]]:
             "No reader has scored both a healthy and a diseased case in one modality, so there is no AUC. "
             "Add the missing readings."
         )
+    notes = [SIMULATED] * ratings.simulated
     if usable.all():
-        return ratings, []
+        return ratings, notes
     names = [
         f"{c.reader} in {c.modality}" for c, kept in zip(ratings.columns, usable, strict=True) if not kept
     ]
     note = f"Left out, for not having scored both a healthy and a diseased case: reader {listed(names)}."
-    return ratings.of_columns(usable), [note]
+    return ratings.of_columns(usable), [*notes, note]
 
 
 def _read_both_classes(ratings: Ratings) -> BoolArray:

@@ -82,7 +82,8 @@ def pooled_contrast(modalities: Sequence[Panel]) -> Contrast:
 
 def is_factorial(panels: Sequence[Panel]) -> bool:
     """Whether these are two or more modalities, read by the same two or more readers, and nothing else."""
-    return len(panels) > 1 and len({panel.readers for panel in panels}) == 1 and len(panels[0].readers) > 1
+    one_each = len({panel.modality for panel in panels}) == len(panels) > 1
+    return one_each and len({panel.readers for panel in panels}) == 1 and len(panels[0].readers) > 1
 
 
 def _centring(size: int) -> FloatArray:

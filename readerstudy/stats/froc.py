@@ -16,7 +16,7 @@ from readerstudy.stats.ratings import Counts
 from readerstudy.stats.results import Comparison, Curve, Estimate, Inference, OverallTest
 from readerstudy.stats.serial import Serial
 from readerstudy.stats.settings import Settings
-from readerstudy.stats.wording import cross_check_notes, sentence, small_study_notes
+from readerstudy.stats.wording import SIMULATED, cross_check_notes, sentence, small_study_notes
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,11 @@ def analyze_froc(
         comparisons=found.comparisons,
         overall_test=found.overall_test,
         cross_check=cross_check,
-        notes=(*small_study_notes(cases.counts()), *cross_check_notes(found, cross_check)),
+        notes=(
+            *[SIMULATED] * cases.simulated,
+            *small_study_notes(cases.counts()),
+            *cross_check_notes(found, cross_check),
+        ),
         counts=cases.counts(),
         settings=settings,
         curves=tuple(froc_curve(panel.name, data, panel.columns) for panel in panels),

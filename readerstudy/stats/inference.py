@@ -19,7 +19,7 @@ _NEGATIVE = (
     'interval or p-value. The methods "bootstrap" and "or" give one.'
 )
 _NO_SCATTER = "The variance estimate is zero, as no patient or reader changes it, so it has no interval."
-_PERFECT = "Every case was judged alike, so the interval is the exact binomial one for that many patients."
+_PERFECT = "Perfectly right or perfectly wrong, so the interval is the exact binomial one for these patients."
 _ONE_READER = "One reader only: the interval is for this reader, and not for readers in general."
 
 

@@ -35,24 +35,29 @@ def judges(
     progress: Progress | None = None,
 ) -> list[Judge]:
     """One for each metric, all on the same resamples. What exists only for the AUC falls to the jackknife."""
-    if settings.method == "bootstrap":
+    if settings.method == "bootstrap" and settings.fixed != "cases":  # Fixed patients cannot be resampled.
         covariances = bootstrap_covariances(
             metrics, truth, patient, settings.resamples, settings.seed, progress
         )
         return [_bootstrap(*pair, settings) for pair in zip(metrics, covariances, strict=True)]
     return [
         _ustat(metric, settings)
-        if settings.method != "or" and isinstance(metric, Auc)
+        if settings.method.startswith("ustat") and isinstance(metric, Auc)
         else _obuchowski_rockette(metric, panels, settings)
         for metric in metrics
     ]
 
 
 def cross_check_settings(settings: Settings) -> Settings:
-    if settings.method == "or":
-        resamples = min(settings.resamples, CROSS_CHECK_RESAMPLES)
-        return replace(settings, method="bootstrap", covariance="jackknife", resamples=resamples)
-    return replace(settings, method="or")
+    if settings.method != "or" and settings.fixed != "cases":
+        return replace(settings, method="or")
+    return replace(
+        settings,
+        method="bootstrap",
+        covariance="jackknife",
+        fixed="none" if settings.fixed == "cases" else settings.fixed,
+        resamples=min(settings.resamples, CROSS_CHECK_RESAMPLES),
+    )
 
 
 def delong_judge(auc: Auc, alpha: float) -> Judge:

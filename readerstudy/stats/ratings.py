@@ -65,6 +65,8 @@ class Ratings:
     cases: tuple[Case, ...]
     scores: FloatArray
     """(columns, cases), NaN where the case was not read."""
+    simulated: bool = False
+    """Every result and file made from the table then says so."""
 
     @cached_property
     def truth(self) -> BoolArray:

@@ -5,6 +5,7 @@ from readerstudy.stats.results import Comparison, Estimate, Inference, Interval
 from readerstudy.stats.settings import Settings
 
 PATIENTS_TO_TEST = 10
+SIMULATED = "Simulated data."
 
 
 def format_interval(ci: Interval | None) -> str:

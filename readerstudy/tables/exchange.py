@@ -24,6 +24,7 @@ def for_other_programs(ratings: Ratings) -> Ratings:
         tuple(Column(reader_words[column.reader], modality_words[column.modality]) for column, _ in columns),
         ratings.cases,
         ratings.scores[[index for _, index in columns]],
+        ratings.simulated,
     )
 
 

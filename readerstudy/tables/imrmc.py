@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from readerstudy.errors import InputError
 from readerstudy.stats.ratings import Ratings
+from readerstudy.stats.wording import SIMULATED
 from readerstudy.tables import rating_cells
 from readerstudy.tables.exchange import for_other_programs, single_words
 from readerstudy.tables.reader import Header, read_below
@@ -43,7 +44,7 @@ def read_imrmc(content: bytes, name: str) -> Ratings:
                 f"{name}, row {table.row_numbers[row]}: case {cases[row]} has no truth. "
                 f'Add the row "truth,{cases[row]},truth,0", or with 1 if it is diseased.'
             )
-    return Ratings.from_columns(
+    ratings = Ratings.from_columns(
         reader=[readers[row] for row in readings],
         modality=[modalities[row] for row in readings],
         case=[cases[row] for row in readings],
@@ -52,6 +53,7 @@ def read_imrmc(content: bytes, name: str) -> Ratings:
         name=name,
         row_numbers=[table.row_numbers[row] for row in readings],
     )
+    return replace(ratings, simulated=SIMULATED.encode() in front.splitlines())
 
 
 def imrmc_bytes(ratings: Ratings) -> bytes:
@@ -63,6 +65,7 @@ def imrmc_bytes(ratings: Ratings) -> bytes:
     )
     lines = [
         "Ratings written by ReaderStudy",
+        *[SIMULATED] * ratings.simulated,
         f"N0:{(~ratings.truth).sum()}",
         f"N1:{ratings.truth.sum()}",
         f"NR:{len({column.reader for column in ratings.columns})}",

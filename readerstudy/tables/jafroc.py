@@ -1,12 +1,14 @@
 """JAFROC workbooks, as RJafroc reads them: sheets TRUTH, FP or NL, and TP or LL."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from readerstudy.errors import InputError
 from readerstudy.stats.marks import FreeResponse, Lesion, Mark
 from readerstudy.stats.ratings import Rating, Ratings
+from readerstudy.stats.wording import SIMULATED
 from readerstudy.tables.exchange import for_other_programs
 from readerstudy.tables.free_response import MARK_COLUMNS, TRUTH_COLUMNS, lesions_of, marks_of
 from readerstudy.tables.reader import Spellings, Table, find_header, plain_header, read_below
@@ -49,7 +51,8 @@ def read_jafroc(sheets: Sequence[Sheet], name: str) -> Ratings | FreeResponse:
         return data
     if paradigm != "ROC" and np.isinf(data.highest.scores).any():
         return data  # The older layout states no paradigm, but only free response leaves cases unmarked.
-    return Ratings.from_rows(Rating(m.reader, m.modality, m.case, bool(m.lesion), m.score) for m in marks)
+    ratings = Ratings.from_rows(Rating(m.reader, m.modality, m.case, bool(m.lesion), m.score) for m in marks)
+    return replace(ratings, simulated=any(sheet.title == SIMULATED for sheet in sheets))
 
 
 def _one_score_a_case(lesions: Sequence[Lesion], marks: Sequence[Mark]) -> bool:
@@ -94,4 +97,5 @@ def jafroc_bytes(ratings: Ratings) -> bytes:
                 next(paradigm, None),
             ]
         )
-    return xlsx_bytes({"TP": true, "FP": false, "TRUTH": truth})
+    sheets = {"TP": true, "FP": false, "TRUTH": truth}
+    return xlsx_bytes({**sheets, SIMULATED: [[SIMULATED]]} if ratings.simulated else sheets)

@@ -1,7 +1,11 @@
 """Ratings files: told apart by their content, read, and written as the product's own long table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from readerstudy.errors import InputError
 from readerstudy.stats.marks import FreeResponse
@@ -13,7 +17,7 @@ from readerstudy.tables.jafroc import is_jafroc, read_jafroc
 from readerstudy.tables.or_dbm import is_or_dbm, read_or_dbm
 from readerstudy.tables.reader import Header, Table, find_header, read_below
 from readerstudy.tables.sheets import is_workbook, read_bytes, read_sheets
-from readerstudy.tables.wide import ALGORITHM_NAMES, ONLY, score_columns
+from readerstudy.tables.wide import ALGORITHM_NAMES, ONLY, names_a_reader, score_columns
 from readerstudy.tables.writer import Cell, csv_bytes
 
 COLUMNS = {
@@ -27,7 +31,9 @@ COLUMNS = {
     "group": ("reader group",),
     "stratum": ("zone",),
     "algorithm": ("is algorithm",),
+    "simulated": (),
 }
+_OPTIONAL = ("patient", "group", "stratum")
 
 
 def read_ratings(source: Path | bytes, name: str) -> Ratings:
@@ -53,9 +59,9 @@ def read_study_file(source: Path | bytes, name: str) -> Ratings | FreeResponse:
 
 def ratings_rows(ratings: Ratings) -> Iterator[tuple[Cell, ...]]:
     """The header, and then a row for each reading."""
-    yield Rating.__match_args__
+    yield (*Rating.__match_args__, *["simulated"] * ratings.simulated)
     for rating in ratings.rows():
-        yield tuple(vars(rating).values())
+        yield (*vars(rating).values(), *[True] * ratings.simulated)
 
 
 def ratings_csv(ratings: Ratings) -> bytes:
@@ -63,45 +69,52 @@ def ratings_csv(ratings: Ratings) -> bytes:
 
 
 def _from_table(header: Header, name: str) -> Ratings:
-    found = header.positions
-    if not {"case", "patient", "lesion"} & found.keys():
+    if not {"case", "patient", "lesion"} & header.positions.keys():
         raise InputError(
             f"{name}, row {header.row_number}: the header has no column called case. Add or rename one."
         )
-    is_long = "score" in found
-    table = read_below(header, name, COLUMNS, keep_others=not is_long)
-    fields: dict[str, list] = {"truth": rating_cells.truths(table), **_identities(table)}
-    if is_long:
-        fields["score"] = rating_cells.scores(table, "the score", table.columns["score"])
-        row_numbers = table.row_numbers
-    else:
-        columns = score_columns(table)
-        fields = {key: cells * len(columns) for key, cells in fields.items()}
-        row_numbers = list(table.row_numbers) * len(columns)
-        fields["score"] = [score for column in columns for score in column.scores]
-        for key in ("reader", "modality"):
-            fields.setdefault(key, [getattr(column, key) for column in columns for _ in column.scores])
+    # Beside a column called CNN or R2, one called PI-RADS is just one more reader.
+    is_long = "score" in header.positions and ("reader" in header.positions or not names_a_reader(header))
+    fields = _long(header, name) if is_long else _wide(header, name)
     absent = [key for key in ("reader", "modality") if key not in fields]
-    fields |= {key: [ONLY] * len(row_numbers) for key in absent}
+    fields |= {key: [ONLY] * len(fields["score"]) for key in absent}
+    simulated = any(map(parse_yes_no, set(fields.pop("simulated"))))
     try:
-        ratings = Ratings.from_columns(**fields, name=name, row_numbers=row_numbers)
+        ratings = replace(Ratings.from_columns(**fields, name=name), simulated=simulated)
     except InputError as error:
         if absent and "repeats row" in str(error):
             raise InputError(f"{error} No column is called {' or '.join(absent)}: should one be?") from None
         raise
-    if "algorithm" in found:
+    if "algorithm" in header.positions:
         return ratings
     return ratings.with_algorithms(
         [c.reader for c in ratings.columns if c.reader.casefold() in ALGORITHM_NAMES]
     )
 
 
-def _identities(table: Table) -> dict[str, list]:
-    required = [key for key in ("reader", "modality", "case") if key in table.columns]
-    optional = [key for key in ("patient", "group", "stratum") if key in table.columns]
-    fields: dict[str, list] = {
-        key: rating_cells.labels(table, key, key in optional) for key in required + optional
-    }
+def _long(header: Header, name: str) -> dict[str, Any]:
+    table = read_below(header, name, COLUMNS)
+    scores = np.array(rating_cells.scores(table, "the score", table.columns["score"]))
+    return {"score": scores, **_all_but_scores(table)}
+
+
+def _wide(header: Header, name: str) -> dict[str, Any]:
+    positions = {key: places for key, places in header.positions.items() if key != "score"}
+    table = read_below(replace(header, positions=positions), name, COLUMNS, keep_others=True)
+    of_rows, columns = _all_but_scores(table), score_columns(table)
+    return {
+        "reader": [column.reader for column in columns for _ in column.scores],
+        "modality": [column.modality for column in columns for _ in column.scores],
+        "score": np.concatenate([column.scores for column in columns]),
+    } | {key: cells * len(columns) for key, cells in of_rows.items()}
+
+
+def _all_but_scores(table: Table) -> dict[str, Any]:
+    fields: dict[str, Any] = {"row_numbers": table.row_numbers, "truth": rating_cells.truths(table)}
+    fields["simulated"] = table.columns.get("simulated", [])
+    for key in ("reader", "modality", "case", *_OPTIONAL):
+        if key in table.columns and (key not in _OPTIONAL or any(table.columns[key])):
+            fields[key] = rating_cells.labels(table, key, optional=key in _OPTIONAL)
     if "case" not in fields:
         # Lesions are usually numbered afresh in each patient.
         parts = [rating_cells.labels(table, key) for key in ("patient", "lesion") if key in table.columns]

@@ -7,6 +7,7 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -18,10 +19,12 @@ from readerstudy.errors import InputError
 
 MAX_FILE_BYTES = 200_000_000
 MAX_UNPACKED_BYTES = 500_000_000
+MAX_SHEET_CELLS = 30_000_000
 SEPARATORS = ",;\t"
 # An apostrophe before such text stops a spreadsheet from running it. The writer adds one and we remove it.
 FORMULA_START = re.compile(r"'*\s*[=+\-@]")
 
+_FURTHEST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 _ZIP_START = b"PK\x03\x04"
 _OLD_EXCEL_START = b"\xd0\xcf\x11\xe0"
 
@@ -82,7 +85,7 @@ def _worksheets(content: bytes, name: str) -> list[Sheet]:
         titles = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         worksheets = [workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
         return [Sheet(partial(_worksheet_rows, sheet), title=sheet.name) for sheet in worksheets]
-    except (CalamineError, zipfile.BadZipFile):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):  # The last is a zip password.
         raise InputError(
             f"{name} cannot be opened as a workbook: it is damaged, has a password, or is another kind "
             "of file. Save it again as XLSX or CSV, without a password."
@@ -96,6 +99,19 @@ def _require_modest_when_unpacked(content: bytes, name: str) -> None:
                 f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB for a workbook. "
                 "Save the one sheet that is needed as CSV."
             )
+        # calamine sets memory aside for every cell up to the furthest one, however empty the sheet.
+        for member in (path for path in archive.namelist() if path.startswith("xl/worksheets/")):
+            with archive.open(member) as sheet:
+                furthest = _FURTHEST_CELL.search(sheet.read(4096))
+            columns = (
+                sum((letter - 64) * 26**i for i, letter in enumerate(furthest[1][::-1])) if furthest else 0
+            )
+            if furthest and columns * int(furthest[2]) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{name} has a sheet that reaches to cell "
+                    f"{(furthest[1] + furthest[2]).decode()}, past the "
+                    f"limit of {MAX_SHEET_CELLS:,} cells. Copy just the table into a new workbook."
+                )
 
 
 def _worksheet_rows(sheet: CalamineSheet) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
 """Wide ratings tables, with a column of scores for each reader, each modality, or each pair of the two."""
 
 import re
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from readerstudy.errors import InputError
 from readerstudy.stats.labels import listed
 from readerstudy.tables import rating_cells
 from readerstudy.tables.cells import is_missing, parse_number
-from readerstudy.tables.reader import Table
+from readerstudy.tables.reader import Header, Table
 
 ONLY = "1"
 """The label of the reader, or the modality, in a table that names none."""
@@ -26,6 +27,11 @@ class ScoreColumn:
     reader: str
     modality: str
     scores: list[float]
+
+
+def names_a_reader(header: Header) -> bool:
+    known = {position for positions in header.positions.values() for position in positions}
+    return any(_READER.search(title) for position, title in enumerate(header.cells) if position not in known)
 
 
 def score_columns(table: Table) -> list[ScoreColumn]:
@@ -92,10 +98,14 @@ def _split(title: str) -> tuple[str, str]:
 
 def _require_only_scores(table: Table, titles: list[str], columns: list[ScoreColumn]) -> None:
     """A column of ages or PSA values must never be averaged in as one more reader."""
-    spans = np.array([np.nanmax(np.abs(column.scores)) for column in columns])
-    usual = np.sort(spans)[(len(spans) - 1) // 2]
+    spans = {
+        title: float(np.nanmax(np.abs(column.scores)))
+        for title, column in zip(titles, columns, strict=True)
+        if column.reader.casefold() not in ALGORITHM_NAMES
+    }
     numbered = any(re.fullmatch(_NUMBERED, column.reader, re.IGNORECASE) for column in columns)
-    for title, span in zip(titles, spans, strict=True):
+    for title, span in spans.items():
+        usual = statistics.median_low(spans.values())
         is_named = _READER.search(title) or " / " in title
         if not is_named and (numbered or not usual / _SCALE_RATIO <= span <= usual * _SCALE_RATIO):
             raise InputError(

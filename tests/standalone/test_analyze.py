@@ -60,7 +60,7 @@ def test_options_reach_the_analysis(file, capsys):
 def test_the_text_leads_with_the_sentence_and_holds_every_part(file, capsys):
     main([file, "--full"])
     text, result = capsys.readouterr().out, analyze(RATINGS)
-    assert text.startswith(result.sentence)
+    assert text.startswith(f"{result.sentence}\n\nNote: Simulated data.")
     assert f"{result.readers[0].estimate:.3f}" in text
     for part in (
         "Cross-check",

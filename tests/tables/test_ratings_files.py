@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -45,8 +47,10 @@ def test_every_layout_gives_the_same_ratings(layout):
 @pytest.mark.parametrize(
     "write", [ratings_csv, imrmc_bytes, jafroc_bytes, lambda r: xlsx_bytes({"A": ratings_rows(r)})]
 )
-def test_every_format_that_is_written_reads_back_the_same(write):
-    assert list(read_ratings(write(Ratings.from_rows(EXPECTED)), "ratings").rows()) == EXPECTED
+@pytest.mark.parametrize("simulated", [False, True])
+def test_every_format_that_is_written_reads_back_the_same(write, simulated):
+    read = read_ratings(write(replace(Ratings.from_rows(EXPECTED), simulated=simulated)), "ratings")
+    assert (list(read.rows()), read.simulated) == (EXPECTED, simulated)
 
 
 @pytest.mark.parametrize("suffix", ["imrmc", "lrc", "xlsx"])
@@ -91,13 +95,18 @@ def test_a_jafroc_workbook_with_an_unmarked_case_is_free_response():
 
 
 def test_lesions_numbered_within_their_patient_are_separate_cases():
-    ratings = read_ratings(b"patient,lesion,truth,R1,CNN\nA,1,0,2,0.1\nA,2,1,4,0.7\nB,1,1,5,0.9", "ratings")
+    ratings = read_ratings(
+        b"patient,lesion,truth,PI-RADS,CNN\nA,1,0,2,0.1\nA,2,1,4,0.7\nB,1,1,5,0.9", "ratings"
+    )
     assert [(case.label, case.patient) for case in ratings.cases] == [
         ("A/1", "A"),
         ("A/2", "A"),
         ("B/1", "B"),
     ]
-    assert [(column.reader, column.algorithm) for column in ratings.columns] == [("CNN", True), ("R1", False)]
+    assert [(column.reader, column.algorithm) for column in ratings.columns] == [
+        ("CNN", True),
+        ("PI-RADS", False),
+    ]
 
 
 @pytest.mark.parametrize(

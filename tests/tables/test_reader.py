@@ -74,9 +74,9 @@ def test_a_refusal_names_the_cause_and_never_quotes_the_file(content, cause):
     assert refusal.value.__cause__ is None
 
 
-@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_UNPACKED_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_UNPACKED_BYTES", "MAX_SHEET_CELLS"])
 def test_a_file_past_a_limit_is_refused(monkeypatch, limit):
-    monkeypatch.setattr(sheets, limit, 1000)
+    monkeypatch.setattr(sheets, limit, 3)
     with pytest.raises(InputError, match="the limit of"):
         read(xlsx_bytes({"A": [["patient", "size"], [1, 2]]}))
 
