@@ -1,7 +1,7 @@
 """What goes into any model, what comes out, and what a model family must provide."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from readerstudy.imaging.patches import Patches, Preprocessing
 from readerstudy.imaging.roles import Role
 
 ZONES = ("PZ", "TZ", "AS", "SV", "CZ")
+ONE_HEAD = "All zones"
 
 Weights = dict[str, NDArray[Any]]
 Progress = Callable[[float], None]
@@ -46,6 +47,8 @@ class Score:
     head: str
     fold: int | None
     """The fold, from 1, that left this patient out. None for a new patient: the mean of all folds."""
+    gaps: tuple[Role, ...] = ()
+    """The model's sequences that this lesion lacks. It was scored from the rest."""
 
 
 @dataclass(frozen=True)
@@ -58,25 +61,51 @@ class Recipe:
     settings: Mapping[str, Any]
     """The family's own, as JSON values."""
 
+    @property
+    def sequences(self) -> tuple[Role, ...]:
+        return tuple(self.preprocessing.shapes)
+
+    def only(self, sequences: Collection[Role]) -> "Recipe":
+        shapes = {role: shape for role, shape in self.preprocessing.shapes.items() if role in sequences}
+        return replace(self, preprocessing=replace(self.preprocessing, shapes=shapes))
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     weights: Weights
-    losses: Sequence[float]
-    """The training loss at each step."""
+    losses: Sequence[float] = ()
+    """The training loss at each step, where there are steps."""
+
+
+class Watch(Protocol):
+    """What a family reports to while it fits. Either method may raise, to cancel."""
+
+    saved: Weights | None
+    """The last snapshot of this same fit, if it was cut short before."""
+
+    def progress(self, share: float) -> None: ...
+
+    def stepped(self, losses: Sequence[float], steps: int, snapshot: Callable[[], Weights]) -> None:
+        """losses: of the steps so far, out of `steps`. snapshot: gives all that is needed to go on."""
 
 
 class Family(Protocol):
     """A kind of model. It sees one training split at a time, and knows nothing of folds or bundles."""
 
+    title: str
     presets: Mapping[str, Recipe]
-    required_sequences: Sequence[Sequence[Role]]
-    """Training needs at least one sequence of each group."""
+    """The first is the default."""
+    preset_notes: Mapping[str, str]
+    """What a form says of each."""
+    slice_preset: str
+    """The one that takes single slices."""
 
     def head(self, zone: str) -> str: ...
 
     def fit(
-        self, recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], seed: int, progress: Progress
-    ) -> Fit: ...
+        self, recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], seed: int, watch: Watch
+    ) -> Fit:
+        """Every lesion has all of the recipe's sequences."""
 
-    def score(self, recipe: Recipe, weights: Weights, lesions: Sequence[Lesion]) -> FloatArray: ...
+    def score(self, recipe: Recipe, weights: Weights, lesions: Sequence[Lesion]) -> FloatArray:
+        """A lesion may lack some of the recipe's sequences."""

@@ -1,30 +1,38 @@
 """Cross-validation by patient, the same for every model family."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from cnn_service import bundle
-from cnn_service.contract import Lesion, Progress, Recipe, Score
+import readerstudy
+from cnn_service import bundle, sequences
+from cnn_service.contract import Lesion, Recipe, Score
+from cnn_service.evaluation import Cases
 from cnn_service.families import family_named
-from cnn_service.folds import Split, patients_of, split
-from cnn_service.prediction import predict
-from cnn_service.sequences import narrow_to_shared, require_patches
+from cnn_service.folds import patients_of, split
+from cnn_service.monitor import Curves, FoldWatch, Monitor, loss_curve
+from cnn_service.prediction import score
 from readerstudy.errors import InputError
-
-_LOSS_CURVE_POINTS = 30
+from readerstudy.stats.arrays import BoolArray
 
 
 @dataclass(frozen=True)
 class Training:
     manifest: bundle.Manifest
     out_of_fold: list[Score]
-    """In the order of the lesions."""
+    """In the order of the lesions, without any that has none of the model's sequences."""
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    ensemble: bundle.Ensemble
+    curves: Curves
+    notes: list[str]
 
 
 def train(
@@ -33,57 +41,93 @@ def train(
     out_dir: Path,
     recipe: Recipe,
     seed: int = 0,
-    progress: Progress = lambda done: None,
+    monitor: Monitor | None = None,
+    provenance: bundle.Provenance | None = None,
+    to_score: Sequence[Lesion] = (),
 ) -> Training:
-    """Fit one model a fold and write the bundle. Nothing is written unless every fold finishes."""
-    _require_labels(lesions, labels)
+    """Fit one model a fold and write the bundle. Nothing is written unless every fold finishes.
+
+    to_score: the lesions that it is meant for, if known. It does without a sequence that these lack.
+    """
+    require_labels(lesions, labels)
     if (out_dir / bundle.MANIFEST).exists():
         raise InputError(f"{out_dir.name} already holds a model. Choose another folder.")
+    recipe, notes = sequences.narrowed(recipe, lesions, to_score)
+    scorable = [sequences.is_scorable(recipe, lesion) for lesion in lesions]
+    if not all(scorable):
+        notes.append(
+            f"{scorable.count(False)} of {len(lesions)} lesions have none of its sequences and were left out."
+        )
+    lesions, labels = list(compress(lesions, scorable)), list(compress(labels, scorable))
+    sequences.require_input(recipe, lesions)
+    if with_gaps := sum(bool(sequences.gaps(recipe, lesion)) for lesion in lesions):
+        notes.append(
+            f"{with_gaps} of {len(lesions)} lesions lack a sequence. They were scored from the rest, and not "
+            "learnt from."
+        )
+
+    monitor = monitor or Monitor()
+    fitted = cross_validate(recipe, lesions, labels, seed, monitor)
+    scores = score(fitted.ensemble, lesions, lambda share: monitor.progress(1))
+    cases = Cases.of(lesions, labels)
+    card = bundle.Card(
+        provenance=provenance or bundle.Provenance(),
+        patients=len(set(cases.patient)),
+        lesions_by_zone=dict(Counter(cases.zones)),
+        notes=[*fitted.notes, *notes],
+        loss_curves=fitted.curves,
+        out_of_fold=cases.by_zone(np.array([one.value for one in scores])),
+    )
+    manifest = bundle.Manifest(recipe, seed, list(fitted.ensemble.folds), card)
+    bundle.write_bundle(out_dir, manifest, fitted.ensemble.weights)
+    return Training(manifest, scores)
+
+
+def cross_validate(
+    recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], seed: int, monitor: Monitor
+) -> CrossValidation:
     family = family_named(recipe.family)
     folding = split(lesions, labels, seed)
-    recipe, sequence_notes = narrow_to_shared(recipe, lesions)
-    require_patches(recipe, lesions)
-
-    def report(number: int, done: float) -> None:
-        progress((number - 1 + done) / folding.count)
-
-    folds, packed_weights, loss_curves = [], [], []
-    for number in range(1, folding.count + 1):
-        seen = folding.fold_of_lesion != number
-        fold_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
-        fit = family.fit(
-            recipe,
-            list(compress(lesions, seen)),
-            list(compress(labels, seen)),
-            fold_seed,
-            partial(report, number),
+    complete = np.array([not sequences.gaps(recipe, lesion) for lesion in lesions])
+    learnt_from = [complete & (folding.fold_of_lesion != number) for number in range(1, folding.count + 1)]
+    if not all(_has_both_classes(labels, seen) for seen in learnt_from):
+        raise InputError(
+            f"Too few patients of one class have all of {sequences.labels(recipe.sequences)}. "
+            "Import the missing series, or choose fewer sequences."
         )
-        content, checksum = bundle.pack_weights(fit.weights)
-        left_out = list(compress(lesions, ~seen))
+
+    run = "" if monitor.checkpoints is None else run_name(recipe, lesions, labels, seed)
+    folds, weights = [], []
+    curves: Curves = []
+    for number, seen in enumerate(learnt_from, 1):
+        fold_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+        watch = FoldWatch(monitor, f"{run}-{number}", curves, folding.count)
+        fit = family.fit(recipe, [*compress(lesions, seen)], [*compress(labels, seen)], fold_seed, watch)
+        left_out = list(compress(lesions, folding.fold_of_lesion == number))
         keys = sorted({lesion.patient_key for lesion in left_out})
         fingerprints = sorted({mark for lesion in left_out for mark in lesion.fingerprints})
-        folds.append(bundle.Fold(number, keys, fingerprints, checksum))
-        packed_weights.append(content)
-        loss_curves.append(_loss_curve(fit.losses))
+        folds.append(bundle.Fold(number, keys, fingerprints, bundle.checksum(fit.weights)))
+        weights.append(fit.weights)
+        curves.append(loss_curve(fit.losses, len(fit.losses)))
 
     heads = [family.head(lesion.zone) for lesion in lesions]
-    card = bundle.Card(
-        patients=len(set(patients_of(lesions))),
-        lesions=len(lesions),
-        significant_lesions=int(sum(labels)),
-        lesions_by_zone=dict(Counter(lesion.zone for lesion in lesions)),
-        sequences=[role.label for role in recipe.preprocessing.shapes],
-        folds=folding.count,
-        notes=[*filter(None, [folding.why_fewer]), *sequence_notes, *_head_notes(heads, labels, folding)],
-        loss_curves=loss_curves,
+    notes = [*filter(None, [folding.why_fewer]), *_head_notes(heads, labels, learnt_from)]
+    return CrossValidation(bundle.Ensemble(recipe, folds, weights), curves, notes)
+
+
+def run_name(recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], seed: int) -> str:
+    """A digest of all that decides a run, so that no checkpoint serves other folds or other data."""
+    zones, patients = [lesion.zone for lesion in lesions], patients_of(lesions).tolist()
+    digest = hashlib.sha256(
+        repr((readerstudy.__version__, recipe, seed, zones, patients, [*map(bool, labels)])).encode()
     )
-    manifest = bundle.Manifest(recipe, seed, folds, card)
-    bundle.write_bundle(out_dir, manifest, packed_weights)
-    # From the files, so that these are the scores that anyone else will get from this bundle.
-    return Training(manifest, predict(out_dir, lesions))
+    for lesion in lesions:
+        for role in recipe.sequences:
+            digest.update(lesion.patches[role].tobytes() if role in lesion.patches else b"gap")
+    return digest.hexdigest()[:32]
 
 
-def _require_labels(lesions: Sequence[Lesion], labels: Sequence[bool]) -> None:
+def require_labels(lesions: Sequence[Lesion], labels: Sequence[bool]) -> None:
     if not lesions:
         raise InputError("There are no lesions to train on. Import findings with their truth first.")
     for lesion, label in zip(lesions, labels, strict=True):
@@ -91,20 +135,17 @@ def _require_labels(lesions: Sequence[Lesion], labels: Sequence[bool]) -> None:
             raise InputError(f"Lesion {lesion.lesion_id} has no yes/no truth. Give one, or leave it out.")
 
 
-def _loss_curve(losses: Sequence[float]) -> list[float]:
-    stretches = np.array_split(np.asarray(losses), _LOSS_CURVE_POINTS)
-    return [round(float(stretch.mean()), 5) for stretch in stretches if stretch.size]
+def _has_both_classes(labels: Sequence[bool], among: BoolArray) -> bool:
+    return len(set(compress(labels, among))) == 2
 
 
-def _head_notes(heads: Sequence[str], labels: Sequence[bool], folding: Split) -> Iterator[str]:
+def _head_notes(
+    heads: Sequence[str], labels: Sequence[bool], learnt_from: Sequence[BoolArray]
+) -> Iterator[str]:
     for head in sorted(set(heads)):
         own = np.array(heads) == head
-        starved = sum(
-            len(set(compress(labels, own & (folding.fold_of_lesion != number)))) < 2
-            for number in range(1, folding.count + 1)
-        )
-        if starved:
+        if starved := sum(not _has_both_classes(labels, own & seen) for seen in learnt_from):
             yield (
-                f"In {starved} of {folding.count} folds the {head} head did not have both classes "
+                f"In {starved} of {len(learnt_from)} folds the {head} head did not have both classes "
                 "to learn from, so its scores mean little."
             )

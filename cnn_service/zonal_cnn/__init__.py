@@ -2,27 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 
-from cnn_service.contract import Fit, Lesion, Progress, Recipe, Weights
-from cnn_service.zonal_cnn.presets import PRESETS
+from cnn_service.contract import ONE_HEAD, Fit, Lesion, Recipe, Watch, Weights
+from cnn_service.zonal_cnn.presets import NOTES, SINGLE_SLICE, recipes
 from readerstudy.imaging.geometry import FloatArray
-from readerstudy.imaging.roles import Role
 
 
 class ZonalCnn:
-    presets: Mapping[str, Recipe] = PRESETS
-    required_sequences: Sequence[Sequence[Role]] = ((Role.T2_AXIAL,), (Role.ADC, Role.DWI))
+    """Unrouted, it has one head on all three experts and is otherwise the same."""
+
+    slice_preset = SINGLE_SLICE
+    preset_notes: Mapping[str, str] = NOTES
+
+    def __init__(self, name: str, routed: bool) -> None:
+        self.title = "Zonal CNN" if routed else "Unrouted CNN"
+        self.presets: Mapping[str, Recipe] = recipes(name)
+        self._routed = routed
 
     def head(self, zone: str) -> str:
-        return "PZ" if zone == "PZ" else "TZ/AS"
+        return ONE_HEAD if not self._routed else "PZ" if zone == "PZ" else "TZ/AS"
 
     def fit(
-        self, recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], seed: int, progress: Progress
+        self, recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], seed: int, watch: Watch
     ) -> Fit:
         from cnn_service.zonal_cnn import learning
 
-        return learning.fit(recipe, lesions, labels, seed, progress)
+        return learning.fit(recipe, self._routed, lesions, labels, seed, watch)
 
     def score(self, recipe: Recipe, weights: Weights, lesions: Sequence[Lesion]) -> FloatArray:
-        from cnn_service.zonal_cnn import learning
+        from cnn_service.zonal_cnn import inference
 
-        return learning.score(recipe, weights, lesions)
+        return inference.score(recipe, self._routed, weights, lesions)

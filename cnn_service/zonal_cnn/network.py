@@ -1,19 +1,21 @@
 """A branch a sequence, an expert a kind of contrast, and a head for each side of the PZ boundary."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cnn_service.contract import ZONES
+from cnn_service.contract import ZONES, Recipe
+from cnn_service.zonal_cnn.branch import Branch
 from cnn_service.zonal_cnn.presets import T2_PLANES, Settings
 from readerstudy.imaging.roles import Role
 
-_DROPOUT = 0.125
-_EXPERT_SEQUENCES = {"t2": T2_PLANES, "diffusion": (Role.ADC, Role.DWI), "dce": (Role.KTRANS,)}
-_HEAD_EXPERTS = {"peripheral": ("diffusion", "dce"), "other": ("t2", "diffusion")}
+_EXPERT_SEQUENCES = {"t2": T2_PLANES, "diffusion": (Role.ADC, Role.DWI), "dce": (Role.KTRANS, Role.DCE)}
+# The first head is the PZ's, and the last is that of all other zones.
+_ROUTED_HEADS = {"peripheral": ("diffusion", "dce"), "other": ("t2", "diffusion")}
+_ONE_HEAD = {"common": tuple(_EXPERT_SEQUENCES)}
 
 # Each output's share of the loss, for a lesion in the PZ and for one outside it.
 _HEAD_WEIGHT = 0.50
@@ -22,30 +24,46 @@ _POSITIVE_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
+class Batch:
+    cubes: Mapping[Role, Tensor]
+    """(lesions, slices, rows, columns) for each sequence."""
+    present: Mapping[Role, Tensor]
+    """(lesions): False where the sequence is missing or hidden."""
+    zones: Tensor
+    """Indices into ZONES."""
+
+    @property
+    def in_pz(self) -> Tensor:
+        return self.zones == ZONES.index("PZ")
+
+
+@dataclass(frozen=True)
 class Logits:
-    routed: Tensor
-    """From each lesion's own head."""
+    own_head: Tensor
     experts: dict[str, Tensor]
-    in_pz: Tensor
 
 
 class ZonalNetwork(nn.Module):
-    def __init__(self, sequences: Collection[Role], settings: Settings) -> None:
+    def __init__(self, recipe: Recipe, routed: bool) -> None:
         super().__init__()
-        self.branches = nn.ModuleDict({role: _Branch(role, settings.filters) for role in sequences})
+        settings, shapes = Settings(**recipe.settings), recipe.preprocessing.shapes
+        branches = {role: Branch(role, shape[0], settings) for role, shape in shapes.items()}
+        self._routed = routed
         self._sequences = {
-            expert: present
+            expert: taken
             for expert, roles in _EXPERT_SEQUENCES.items()
-            if (present := [role for role in roles if role in sequences])
+            if (taken := [r for r in roles if r in shapes])
         }
+        # A head that has none of its own experts, as the PZ's on T2 alone, takes those that there are.
         self._joined = {
-            head: [expert for expert in experts if expert in self._sequences]
-            for head, experts in _HEAD_EXPERTS.items()
+            head: [expert for expert in experts if expert in self._sequences] or list(self._sequences)
+            for head, experts in (_ROUTED_HEADS if routed else _ONE_HEAD).items()
         }
         units = settings.expert_units
+        self.branches = nn.ModuleDict({role.value: branch for role, branch in branches.items()})
         self.experts, self.verdicts, self.heads = nn.ModuleDict(), nn.ModuleDict(), nn.ModuleDict()
         for expert, roles in self._sequences.items():
-            features = sum(_block_filters(role, settings.filters)[-1] for role in roles) + len(ZONES)
+            features = sum(branches[role].width for role in roles) + len(ZONES)
             self.experts[expert] = nn.Sequential(nn.Linear(features, units), nn.LeakyReLU())
             self.verdicts[expert] = nn.Linear(units, 1)
         for head, experts in self._joined.items():
@@ -53,59 +71,57 @@ class ZonalNetwork(nn.Module):
         # A head corrects the mean of its experts, so one that meets no lesion of its zone is not random.
         for parameter in self.heads.parameters():
             nn.init.zeros_(parameter)
-        self.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
 
-    def forward(self, cubes: Mapping[Role, Tensor], zones: Tensor) -> Logits:
-        """cubes: (lesions, slices, rows, columns) for each sequence. zones: indices into ZONES."""
-        zone = functional.one_hot(zones, len(ZONES)).float()
+    def forward(self, batch: Batch) -> Logits:
+        features = {
+            role: self.branches[role](cubes) * batch.present[role][:, None]
+            for role, cubes in batch.cubes.items()
+        }
+        return self._judge(features, batch)
+
+    def logits(self, batch: Batch) -> Tensor:
+        """The heads' output alone. A branch runs only for lesions whose head uses it, so the PZ skips T2."""
+        joined = list(self._joined.values())
+        features = {}
+        for expert, roles in self._sequences.items():
+            wanted = torch.where(batch.in_pz, expert in joined[0], expert in joined[-1])
+            for role in roles:
+                branch, chosen = self.branches[role], wanted & batch.present[role]
+                features[role] = torch.zeros((len(chosen), branch.width), device=chosen.device)  # type: ignore[arg-type]
+                if chosen.any():
+                    features[role][chosen] = branch(batch.cubes[role][chosen])
+        return self._judge(features, batch).own_head
+
+    def loss(self, logits: Logits, in_pz: Tensor, labels: Tensor) -> Tensor:
+        """Unrouted, an expert weighs the same in every zone."""
+
+        def cross_entropy(output: Tensor) -> Tensor:
+            return functional.binary_cross_entropy_with_logits(
+                output, labels, pos_weight=labels.new_tensor(_POSITIVE_WEIGHT), reduction="none"
+            )
+
+        loss = _HEAD_WEIGHT * cross_entropy(logits.own_head)
+        for expert, output in logits.experts.items():
+            weights = _EXPERT_WEIGHTS[expert]
+            loss = loss + (
+                torch.where(in_pz, *weights) if self._routed else sum(weights) / 2
+            ) * cross_entropy(output)
+        return loss.mean()
+
+    def _judge(self, features: Mapping[Role, Tensor], batch: Batch) -> Logits:
+        zone = functional.one_hot(batch.zones, len(ZONES)).float()
         hidden = {
-            expert: self.experts[expert](torch.cat([*(self.branches[r](cubes[r]) for r in roles), zone], 1))
+            expert: self.experts[expert](torch.cat([*(features[role] for role in roles), zone], 1))
             for expert, roles in self._sequences.items()
         }
-        verdicts = {expert: self.verdicts[expert](features)[:, 0] for expert, features in hidden.items()}
-        heads = {
-            head: torch.stack([verdicts[expert] for expert in experts]).mean(0)
+        verdicts = {expert: self.verdicts[expert](units)[:, 0] for expert, units in hidden.items()}
+        heads = [
+            torch.stack([verdicts[expert] for expert in experts]).mean(0)
             + self.heads[head](torch.cat([hidden[expert] for expert in experts], 1))[:, 0]
             for head, experts in self._joined.items()
-        }
-        in_pz = zones == ZONES.index("PZ")
-        return Logits(torch.where(in_pz, heads["peripheral"], heads["other"]), verdicts, in_pz)
+        ]
+        return Logits(torch.where(batch.in_pz, heads[0], heads[-1]), verdicts)
 
 
-def compound_loss(logits: Logits, labels: Tensor) -> Tensor:
-    def cross_entropy(output: Tensor) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(
-            output, labels, pos_weight=labels.new_tensor(_POSITIVE_WEIGHT), reduction="none"
-        )
-
-    loss = _HEAD_WEIGHT * cross_entropy(logits.routed)
-    for expert, output in logits.experts.items():
-        loss = loss + torch.where(logits.in_pz, *_EXPERT_WEIGHTS[expert]) * cross_entropy(output)
-    return loss.mean()
-
-
-def _block_filters(role: Role, first: int) -> list[int]:
-    """T2 has finer pixels, and so one more block."""
-    return [first * 2**block for block in range(3 if role in T2_PLANES else 2)]
-
-
-class _Branch(nn.Sequential):
-    """VGG-style: blocks of two in-plane convolutions, then one block of three across slices."""
-
-    def __init__(self, role: Role, first_filters: int) -> None:
-        super().__init__()
-        blocks = _block_filters(role, first_filters)
-        channels = 1
-        for filters in blocks:
-            last = filters == blocks[-1]
-            for _ in range(3 if last else 2):
-                kernel, padding = ((3, 3, 3), (1, 1, 1)) if last else ((1, 3, 3), (0, 1, 1))
-                self.append(nn.Conv3d(channels, filters, kernel, padding=padding, bias=False))
-                self.append(nn.LeakyReLU())
-                self.append(nn.BatchNorm3d(filters))
-                channels = filters
-            self.append(nn.MaxPool3d(3, stride=(2 if last else 1, 2, 2), padding=1))
-            self.append(nn.Dropout(_DROPOUT))
-
-    def forward(self, cubes: Tensor) -> Tensor:
-        return super().forward(cubes[..., None].permute(0, 4, 1, 2, 3)).mean(dim=(2, 3, 4))
+def members(recipe: Recipe, routed: bool) -> list[ZonalNetwork]:
+    return [ZonalNetwork(recipe, routed) for _ in range(Settings(**recipe.settings).members)]

@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.optimize import linear_sum_assignment
+from scipy.special import ndtri
 
 from readerstudy.imaging.geometry import FloatArray, Grid, Volume
 from readerstudy.imaging.roles import Role
 
 Patch = NDArray[np.float32]
 Patches = Mapping[Role, Patch]
+
+_STANDARD_DEVIATIONS_IN_RANGE = 6
 
 # The LPS directions of a patch's columns, rows and slices, before the tilt of its series.
 _AXIAL = np.eye(3)
@@ -31,12 +34,14 @@ class Preprocessing:
     """Slices, rows and columns of each sequence's patch."""
     percentiles: tuple[float, float]
     """The values of a whole volume that become 0 and 1."""
+    equalised: bool = False
+    """The source is single slices that were histogram-equalised elsewhere. `percentiles` is then unused."""
 
 
 def cut(
     volumes: Mapping[Role, Volume], positions_lps_mm: Sequence[ArrayLike], preprocessing: Preprocessing
 ) -> list[Patches]:
-    """The patches of each finding of one exam. Role.DWI is the high-b volume.
+    """The patches of each finding of one exam. Role.DWI is the high-b volume, Role.DCE the enhancement map.
 
     A finding has no patch from a sequence that is absent or that does not cover it.
     """
@@ -45,7 +50,7 @@ def cut(
         if role not in volumes:
             continue
         grid = volumes[role].grid
-        values = _normalised(volumes[role], preprocessing.percentiles)
+        values = _normalised(volumes[role], preprocessing)
         size = (columns, rows, slices)
         spacing_mm = np.array([preprocessing.width_mm, preprocessing.width_mm, preprocessing.depth_mm]) / size
         steps = _nearest_axes(grid, _OTHER_PLANES.get(role, _AXIAL)) * spacing_mm[:, None]
@@ -56,10 +61,13 @@ def cut(
     return list(patches)
 
 
-def _normalised(volume: Volume, percentiles: tuple[float, float]) -> Patch:
+def _normalised(volume: Volume, preprocessing: Preprocessing) -> Patch:
     # Fitted maps such as Ktrans mark a failed fit as NaN or infinity.
     values = np.nan_to_num(volume.values(), copy=False, posinf=0, neginf=0)
-    low, high = np.percentile(values, percentiles).tolist()
+    if preprocessing.equalised:
+        # These values are ranks, which crowd a bright lesion and its gland together just under 1.
+        return np.clip(0.5 + ndtri(values) / _STANDARD_DEVIATIONS_IN_RANGE, 0, 1)
+    low, high = np.percentile(values, preprocessing.percentiles).tolist()
     return (np.clip(values, low, high) - low) / np.float32(high - low or 1)
 
 

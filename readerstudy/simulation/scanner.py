@@ -11,10 +11,10 @@ from readerstudy.imaging.roles import Role
 from readerstudy.simulation.anatomy import pelvis
 from readerstudy.simulation.cohort import PhantomPatient
 from readerstudy.simulation.painting import Canvas, Image
+from readerstudy.simulation.tissues import FAT
 
 _PHASE_S = 12.0
 _ARRIVAL_S = 15.0
-_ADC_B_VALUE = 800
 _ADC_SIGNAL_FLOOR = 34
 
 
@@ -37,6 +37,12 @@ class Protocol:
     """All in one series."""
     dce_phases: int = 0
     """Raw DCE in place of the Ktrans map."""
+    noise: float = 1.0
+    """Times the usual."""
+    t2_power: float = 1.0
+    """A longer echo time raises it, which darkens the darker tissues; a shorter one flattens the image."""
+    adc_b_value: int = 800
+    """The higher of the two that the ADC is fitted from. A low one gives a noisy map."""
 
 
 FOR_READING = Protocol(
@@ -84,17 +90,19 @@ def scan(patient: PhantomPatient, protocol: Protocol) -> list[Series]:
     for role, grid in planes.items():
         canvas = Canvas(patient, grid)
         (t2,) = canvas.paint(shapes, "t2")
-        series.append(Series(role, [_stored(gain * _noisy(t2 * canvas.coil_sensitivity, 15, rng), grid)]))
+        t2 = (FAT.t2 * (np.maximum(t2, 0) / FAT.t2) ** protocol.t2_power).astype(np.float32)
+        signal = _noisy(t2 * canvas.coil_sensitivity, 15 * protocol.noise, rng)
+        series.append(Series(role, [_stored(gain * signal, grid)]))
 
     grid = _grid(protocol.diffusion, centre + rng.normal(0, 0.7, 3), left, posterior)
     b0, adc = Canvas(patient, grid).paint(shapes, "b0", "adc")
 
     def weighted(b_value: int, noise: float) -> Image:
-        return _noisy(_blurred(b0 * np.exp(-1e-6 * b_value * adc), 0.45), noise, rng)
+        return _noisy(_blurred(b0 * np.exp(-1e-6 * b_value * adc), 0.45), noise * protocol.noise, rng)
 
-    low, high = weighted(0, 6), weighted(_ADC_B_VALUE, 4.5)
+    low, high = weighted(0, 6), weighted(protocol.adc_b_value, 4.5)
     decay = np.log(np.maximum(low, 1) / np.maximum(high, 1))
-    measured_adc = np.where(low > _ADC_SIGNAL_FLOOR, 1e6 / _ADC_B_VALUE * decay, 0)
+    measured_adc = np.where(low > _ADC_SIGNAL_FLOOR, 1e6 / protocol.adc_b_value * decay, 0)
     trace = [_stored(gain * weighted(b_value, 2.6), grid) for b_value in protocol.b_values]
     series += [Series(Role.DWI, trace, protocol.b_values), Series(Role.ADC, [_stored(measured_adc, grid)])]
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -44,6 +45,13 @@ def test_the_scanners_gain_and_a_failed_fit_do_not_matter():
     assert adc_patch(voxels, slope=300, intercept=20) == pytest.approx(plain, abs=1e-5)
     voxels[5, 17, 20] = np.nan
     assert adc_patch(voxels) == pytest.approx(plain)
+
+
+def test_equalised_values_become_the_normal_deviates_of_those_ranks():
+    for rank, deviate in [(0, -3), (0.15866, -1), (0.5, 0), (0.97725, 2), (1, 3)]:
+        volumes = {Role.ADC: Volume(np.full((12, 36, 40), rank), GRID)}
+        (patches,) = cut(volumes, [MIDDLE], replace(PREPROCESSING, equalised=True))
+        assert patches[Role.ADC] == pytest.approx(0.5 + deviate / 6, abs=1e-4)
 
 
 def test_the_edge_repeats_beyond_the_volume():

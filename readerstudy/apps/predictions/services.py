@@ -1,106 +1,109 @@
-"""Training a model on cohorts, and scoring findings with it."""
+"""What a coordinator does with models. The long work is in `work.py`."""
 
 import tempfile
-import uuid
-from collections import Counter
-from collections.abc import Collection
-from dataclasses import asdict, replace
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import ProtectedError
 
-import cnn_service
+from cnn_service import bundle
+from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
-from readerstudy.apps.cases.models import Exam, Finding
-from readerstudy.apps.jobs.registry import Progress
-from readerstudy.apps.predictions.lesions import cut_lesions
-from readerstudy.apps.predictions.models import Score, TrainedModel
-from readerstudy.apps.truth.services import finding_outcomes
+from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.predictions import bundles
+from readerstudy.apps.predictions.lesions import included_exams, require_for_volumes
+from readerstudy.apps.predictions.models import Saliency, Score, SiteComparison, TrainedModel, Trial, WithJob
+from readerstudy.apps.predictions.tasks import JOB_KINDS
 from readerstudy.errors import InputError
 
-_CUTTING_SHARE = 0.1
-# A sequence that this share of the lesions has is worth more than the few that lack it.
-_COMMON_SHARE = 0.9
+
+@transaction.atomic
+def start(subject: WithJob, actor: User) -> None:
+    """Starts its job, or starts it again. What an earlier attempt saved is not done twice."""
+    subject.refresh_from_db(from_queryset=type(subject)._default_manager.select_for_update())
+    if not subject.is_busy and not (subject.job and subject.job.is_done):
+        subject.job = jobs.start(JOB_KINDS[type(subject)], subject.pk, actor)
+        subject.save(update_fields=["job"])
 
 
-def train(model: TrainedModel, to_score: QuerySet[Finding], progress: Progress) -> None:
-    """to_score: the findings that it is for, which decide the sequences that it may rely on."""
-    exams = Exam.objects.filter(cohort__in=model.cohorts.all(), exclusion="")
-    outcomes = finding_outcomes(exams, model.significant_grade_group)
-    if not outcomes:
-        raise InputError("Those cohorts have no finding with a known truth to train on.")
-    recipe = cnn_service.recipe_for(model.family, model.preset)
-    lesions = cut_lesions(
-        Finding.objects.filter(exam__in=exams) | to_score,
-        recipe.preprocessing,
-        lambda share: progress(share * _CUTTING_SHARE, "Cutting patches around the findings"),
-    )
-    labelled = {pk: lesion for pk, lesion in lesions.items() if pk in outcomes}
-    targets = [lesions[pk] for pk in to_score.values_list("pk", flat=True)]
-    usable, notes = _with_common_sequences(labelled, targets)
+def cancel(subject: WithJob) -> None:
+    if subject.job:
+        jobs.cancel(subject.job)
 
-    with tempfile.TemporaryDirectory() as folder:
-        training = cnn_service.train(
-            list(usable.values()),
-            [outcomes[pk] for pk in usable],
-            Path(folder),
-            recipe,
-            model.seed,
-            lambda share: progress(_CUTTING_SHARE + share * (1 - _CUTTING_SHARE), "Training the folds"),
-        )
-        model.bundle = f"bundles/{uuid.uuid4().hex}"
-        for path in Path(folder).iterdir():
-            with path.open("rb") as file:
-                default_storage.save(f"{model.bundle}/{path.name}", file)
-    card = training.manifest.card
-    model.card = asdict(card) | {"notes": [*card.notes, *notes]}
-    model.is_simulated = exams.filter(is_simulated=True).exists()
+
+@transaction.atomic
+def request_model(model: TrainedModel, cohorts: Iterable[Cohort], actor: User) -> TrainedModel:
+    model.save()
+    model.cohorts.set(cohorts)
+    model.is_simulated = included_exams(model.cohorts.all()).filter(is_simulated=True).exists()
+    model.save()
+    trail.record("model.requested", model, actor, family=model.family, preset=model.preset, seed=model.seed)
+    return model
+
+
+def load_bundle(name: str, archive: Path, actor: User) -> TrainedModel:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        bundle.unzip(archive, folder)
+        manifest = bundle.read_manifest(folder)
+        require_for_volumes(bundle.read_ensemble(folder).recipe.preprocessing)
+        stored = bundles.store(folder)
     with transaction.atomic():
-        model.save()
-        trail.record("model.trained", model, None, seed=model.seed, lesions=card.lesions, folds=card.folds)
+        model = TrainedModel.objects.create(
+            name=name,
+            source=TrainedModel.Source.BUNDLE,
+            family=manifest.recipe.family,
+            significant_grade_group=manifest.card.provenance.significant_grade_group,
+            is_simulated=manifest.card.provenance.is_simulated,
+            bundle=stored,
+        )
+        trail.record("model.loaded", model, actor, weights=[fold.weights_sha256 for fold in manifest.folds])
+    return model
 
 
-def score(model: TrainedModel, findings: QuerySet[Finding], progress: Progress) -> None:
-    """A patient whom the model trained on gets the fold that left them out."""
-    unscored = findings.exclude(pk__in=Score.objects.filter(model=model).values("finding"))
-    if not unscored.exists():
-        return
-    with tempfile.TemporaryDirectory() as name:
-        bundle = Path(name)
-        for file_name in default_storage.listdir(model.bundle)[1]:
-            with default_storage.open(f"{model.bundle}/{file_name}") as file:
-                (bundle / file_name).write_bytes(file.read())
-        preprocessing = cnn_service.read_manifest(bundle).recipe.preprocessing
-        lesions = cut_lesions(unscored, preprocessing, lambda share: progress(share, "Scoring the findings"))
-        scores = cnn_service.predict(bundle, list(lesions.values()))
-    rows = (
-        Score(model=model, finding_id=pk, value=one.value, head=one.head, fold=one.fold)
-        for pk, one in zip(lesions, scores, strict=True)
+@transaction.atomic
+def delete_model(model: TrainedModel, actor: User) -> None:
+    if model.is_busy or any(trial.is_busy for trial in model.trials.all()):
+        raise InputError("The model is at work. Cancel that first.")
+    trail.record("model.deleted", model, actor)
+    try:
+        model.delete()
+    except ProtectedError:
+        raise InputError("A study uses this model. Remove it there first.") from None
+    if model.bundle:
+        transaction.on_commit(partial(bundles.delete, model.bundle))
+
+
+@transaction.atomic
+def try_on_cohort(model: TrainedModel, cohort: Cohort, actor: User) -> None:
+    """A cohort that was tested before is tested afresh, since it may have grown."""
+    trial, _ = Trial.objects.get_or_create(model=model, cohort=cohort)
+    if not trial.is_busy:
+        Trial.objects.filter(pk=trial.pk).update(job=None, result=None)
+    trail.record("model.test_requested", model, actor, cohort=cohort.pk)
+    start(trial, actor)
+
+
+@transaction.atomic
+def record_comparison(comparison: SiteComparison, cohorts: Iterable[Cohort], actor: User | None) -> None:
+    comparison.is_simulated = included_exams(cohorts).filter(is_simulated=True).exists()
+    comparison.save()
+    comparison.cohorts.set(cohorts)
+    trail.record(
+        "sites.comparison_requested", comparison, actor, family=comparison.family, seed=comparison.seed
     )
-    Score.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def _with_common_sequences(
-    lesions: dict[int, cnn_service.Lesion], targets: Collection[cnn_service.Lesion]
-) -> tuple[dict[int, cnn_service.Lesion], list[str]]:
-    """The lesions that have the common sequences, with just those, and what to say of the rest."""
-    counts = Counter(role for lesion in lesions.values() for role in lesion.patches)
-    lacked = {role for role in counts if any(role not in target.patches for target in targets)}
-    common = {role for role in counts if counts[role] >= _COMMON_SHARE * len(lesions)} - lacked
-    usable = {
-        pk: replace(
-            lesion, patches={role: patch for role, patch in lesion.patches.items() if role not in lacked}
-        )
-        for pk, lesion in lesions.items()
-        if common <= lesion.patches.keys()
-    }
-    notes = [
-        f"Some of the study's findings lack {role.label}, so it was withheld." for role in sorted(lacked)
-    ]
-    if left_out := len(lesions) - len(usable):
-        notes.append(
-            f"{left_out} of {len(lesions)} lesions were left out: they lack a sequence that the rest have."
-        )
-    return usable, notes
+@transaction.atomic
+def delete_comparison(comparison: SiteComparison, actor: User) -> None:
+    if comparison.is_busy:
+        raise InputError("The comparison is under way. Cancel it first.")
+    trail.record("sites.comparison_deleted", comparison, actor)
+    comparison.delete()
+
+
+def explain(score: Score, actor: User) -> None:
+    start(Saliency.objects.get_or_create(score=score)[0], actor)

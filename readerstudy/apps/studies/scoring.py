@@ -1,20 +1,33 @@
 """Giving a study its models, and their scores."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from django.db import transaction
 
+from cnn_service.contract import ONE_HEAD
+from cnn_service.families import DEFAULT_FAMILY, family_named, recipe_for
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
-from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.cases.models import Cohort, Finding
 from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.predictions import services as predictions
 from readerstudy.apps.predictions.models import Score, TrainedModel
-from readerstudy.apps.studies.models import ModelReader, Study
+from readerstudy.apps.predictions.notes import model_notes
+from readerstudy.apps.predictions.score_table import read_scores
+from readerstudy.apps.studies.models import ModelReader, Study, StudyReader
+from readerstudy.apps.studies.tasks import SCORE
 from readerstudy.errors import InputError
+from readerstudy.stats.panels import ALL_READERS
 
-SCORE = "studies.score"
 CNN = "CNN"
+MAX_MODELS = 8
+# What the ratings table already calls readers, their groups and their combinations.
+_TAKEN = re.compile(
+    "|".join([r"R\d+", ALL_READERS, "second reader", ".*, unrounded", *StudyReader.Group.values]), re.I
+)
 
 
 @dataclass(frozen=True)
@@ -28,28 +41,87 @@ class ModelScores:
 
 
 @transaction.atomic
-def train_model(study: Study, cohorts: Iterable[Cohort], preset: str, actor: User) -> None:
-    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
-    if study.task != Study.Task.SCORE:
-        raise InputError("The CNN scores given findings, so it has no part where readers find them.")
+def train_model(
+    study: Study,
+    cohorts: Iterable[Cohort],
+    preset: str,
+    actor: User,
+    family: str = DEFAULT_FAMILY,
+    sequences: str = "all",
+) -> None:
+    _require_cases(study)
     if is_scoring(study):
-        raise InputError("The CNN is still at work. Cancel that first.")
-    if not study.cases.exists():
-        raise InputError("Pick the study's cases first: they decide which sequences the CNN may rely on.")
-    model = TrainedModel.objects.create(
-        preset=preset, seed=study.seed, significant_grade_group=study.significant_grade_group
+        raise InputError("A model is still at work. Wait for it, or cancel it.")
+    name = _free_name(study, CNN if family == DEFAULT_FAMILY else family_named(family).title)
+    model = TrainedModel(
+        name=name,
+        family=family,
+        preset=recipe_for(family, preset).preset,
+        sequence_set=sequences,
+        seed=study.seed,
+        significant_grade_group=study.significant_grade_group,
     )
-    model.cohorts.set(cohorts)
-    ModelReader.objects.update_or_create(study=study, name=CNN, defaults={"model": model})
-    trail.record("study.model_set", study, actor, name=CNN, model=model.pk)
-    start_scoring(study, actor)
+    add_model(study, predictions.request_model(model, cohorts, actor), name, actor)
+
+
+@transaction.atomic
+def add_model(study: Study, model: TrainedModel, name: str, actor: User) -> None:
+    _require_cases(study)
+    if _TAKEN.fullmatch(name):
+        raise InputError("The results use that name for readers. Give the model another.")
+    if name.casefold() in _names(study):
+        raise InputError("The study has a model of that name. Give this one another.")
+    if study.model_readers.filter(model=model).exists():
+        raise InputError("The study already has that model.")
+    if study.model_readers.count() >= MAX_MODELS:
+        raise InputError(f"A study takes up to {MAX_MODELS} models. Remove one first.")
+    reader = ModelReader.objects.create(study=study, name=name, model=model)
+    trail.record("study.model_added", study, actor, name=name, model=model.pk)
+    start_reader(reader, actor)
+
+
+def add_bundle(study: Study, archive: Path, name: str, actor: User) -> None:
+    model = predictions.load_bundle(name, archive, actor)
+    try:
+        add_model(study, model, name, actor)
+    except InputError:
+        predictions.delete_model(model, actor)
+        raise
+
+
+def add_score_table(study: Study, table: Path, name: str, grade_group: int | None, actor: User) -> None:
+    """grade_group: the lowest that the model behind the scores was trained to find, if known."""
+    values = read_scores(table, labelled_findings(study))
+    with transaction.atomic():
+        model = TrainedModel.objects.create(
+            name=name, source=TrainedModel.Source.TABLE, significant_grade_group=grade_group
+        )
+        Score.objects.bulk_create(
+            Score(model=model, finding_id=pk, value=value, head=ONE_HEAD) for pk, value in values.items()
+        )
+        add_model(study, model, name, actor)
+
+
+@transaction.atomic
+def remove_model(reader: ModelReader, actor: User) -> None:
+    """A trained model stays on the Models pages. Uploaded scores and an unfinished training go."""
+    if reader.is_busy:
+        raise InputError("The model is at work. Cancel that first.")
+    trail.record("study.model_removed", reader.study, actor, name=reader.name, model=reader.model_id)
+    reader.delete()
+    if not reader.model.bundle:
+        reader.model.delete()
 
 
 def start_scoring(study: Study, actor: User) -> None:
-    for reader in study.model_readers.select_related("job"):
-        if not reader.is_busy:
-            reader.job = jobs.start(SCORE, reader.pk, actor)
-            reader.save(update_fields=["job"])
+    for reader in study.model_readers.select_related("job", "model"):
+        start_reader(reader, actor)
+
+
+def start_reader(reader: ModelReader, actor: User) -> None:
+    if not reader.is_busy and not reader.model.is_table:
+        reader.job = jobs.start(SCORE, reader.pk, actor)
+        reader.save(update_fields=["job"])
 
 
 def is_scoring(study: Study) -> bool:
@@ -60,10 +132,34 @@ def model_scores(study: Study) -> list[ModelScores]:
     """Of each model that has scored every case."""
     complete = []
     for reader in study.model_readers.select_related("model"):
-        scores = {
-            one.finding_id: one
-            for one in Score.objects.filter(model=reader.model, finding__in=study.findings())
-        }
+        scores = list(Score.objects.filter(model=reader.model, finding__in=study.findings()))
         if scores and len(scores) == study.cases.count():
-            complete.append(ModelScores(reader.name, reader.model_id, scores, reader.model.card["notes"]))
+            notes = list(model_notes(reader.model, scores, study.significant_grade_group))
+            complete.append(
+                ModelScores(reader.name, reader.model_id, {one.finding_id: one for one in scores}, notes)
+            )
     return complete
+
+
+def labelled_findings(study: Study) -> dict[str, Finding]:
+    """By the label of their case."""
+    cases = study.cases.select_related("finding__exam__patient")
+    return {case.label: case.finding for case in cases if case.finding}
+
+
+def _require_cases(study: Study) -> None:
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+    if study.task != Study.Task.SCORE:
+        raise InputError("These models score given findings, so they have no part where readers find them.")
+    if not study.cases.exists():
+        raise InputError("Pick the study's cases first: a model is added to score them.")
+
+
+def _names(study: Study) -> set[str]:
+    return {reader.name.casefold() for reader in study.model_readers.all()}
+
+
+def _free_name(study: Study, name: str) -> str:
+    taken = _names(study)
+    numbered = (f"{name} {number}" for number in range(2, len(taken) + 2))
+    return next(one for one in (name, *numbered) if one.casefold() not in taken)

@@ -1,22 +1,19 @@
 from readerstudy.apps.jobs.registry import Progress, Queue, job
 from readerstudy.apps.studies.models import ModelReader, Study
-from readerstudy.apps.studies.scoring import SCORE
 
+SCORE = "studies.score"
 _TRAINING_SHARE = 0.95
 
 
 @job(SCORE, Queue.MODELS)
 def score_study(reader_id: int, progress: Progress) -> None:
     # Imported here because every process loads the tasks, and only this one needs the models.
-    from readerstudy.apps.predictions import services as predictions
+    from readerstudy.apps.predictions import work
 
     reader = ModelReader.objects.get(pk=reader_id)
     study, model = reader.study, reader.model
     start = 0.0 if model.bundle else _TRAINING_SHARE
-    if not model.bundle:
-        predictions.train(model, study.findings(), lambda share, step: progress(share * start, step))
+    work.train(model, lambda share, step: progress(share * start, step), study.findings())
     # Until the study opens, its cases and their images may still change.
     if not Study.objects.get(pk=study.pk).is_draft:
-        predictions.score(
-            model, study.findings(), lambda share, step: progress(start + share * (1 - start), step)
-        )
+        work.score(model, study.findings(), lambda share, step: progress(start + share * (1 - start), step))

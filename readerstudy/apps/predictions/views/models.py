@@ -1,9 +1,115 @@
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
 
-from readerstudy.apps.accounts.access import coordinators_only
+from readerstudy.apps.accounts.access import coordinators_only, signed_in_user
+from readerstudy.apps.audit import trail
+from readerstudy.apps.pages import download, refusal_shown
+from readerstudy.apps.predictions import bundles, cards, services
+from readerstudy.apps.predictions.forms import BundleForm, NewModelForm, TrialForm
+from readerstudy.apps.predictions.models import TrainedModel
+
+_MODELS_A_PAGE = 20
+
+
+def _listed() -> QuerySet[TrainedModel]:
+    """Not a study's uploaded scores, nor a model that a study is still training: those are its team's."""
+    return TrainedModel.objects.exclude(bundle="", job=None).select_related("job")
+
+
+def _finished(pk: int) -> TrainedModel:
+    return get_object_or_404(_listed().exclude(bundle=""), pk=pk)
 
 
 @coordinators_only
 def models(request: HttpRequest) -> HttpResponse:
-    return render(request, "predictions/list.html")
+    return _list_page(request)
+
+
+@coordinators_only
+@require_POST
+def new(request: HttpRequest) -> HttpResponse:
+    form, user = NewModelForm(request.POST), signed_in_user(request)
+    if not form.is_valid():
+        return _list_page(request, form=form)
+    with transaction.atomic():
+        requested = services.request_model(form.model(), form.cleaned_data["cohorts"], user)
+        services.start(requested, user)
+    return redirect("predictions:model", requested.pk)
+
+
+@coordinators_only
+@require_POST
+def upload(request: HttpRequest) -> HttpResponse:
+    form = BundleForm(request.POST, request.FILES, prefix="bundle")
+    if form.is_valid():
+        with refusal_shown(request, form):
+            loaded = services.load_bundle(form.cleaned_data["name"], form.path(), signed_in_user(request))
+            return redirect("predictions:model", loaded.pk)
+    return _list_page(request, bundle_form=form)
+
+
+def _list_page(request: HttpRequest, **posted: NewModelForm | BundleForm) -> HttpResponse:
+    page = Paginator(_listed().prefetch_related("trials"), _MODELS_A_PAGE).get_page(request.GET.get("page"))
+    blank = {"form": NewModelForm(), "bundle_form": BundleForm(prefix="bundle")}
+    context = {"page": page, "rows": [cards.shown(one) for one in page], **blank, **posted}
+    return render(request, "predictions/list.html", context)
+
+
+@coordinators_only
+def model(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(_listed(), pk=pk)
+    context = {
+        "shown": cards.shown(found),
+        "unfinished_trials": found.trials.filter(result__isnull=True).select_related("job", "cohort"),
+        "trial_form": TrialForm(),
+        "notice": cards.SIMULATION_NOTICE if found.is_simulated else "",
+    }
+    return render(request, "predictions/model.html", context)
+
+
+@coordinators_only
+def download_bundle(request: HttpRequest, pk: int) -> HttpResponse:
+    found = _finished(pk)
+    trail.record("model.downloaded", found, signed_in_user(request))
+    return download(
+        bundles.zipped(found), f"{slugify(found.name) or 'model'}{'-simulated' * found.is_simulated}.zip"
+    )
+
+
+@coordinators_only
+@require_POST
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(_listed(), pk=pk)
+    for subject in (found, *found.trials.all()):
+        services.cancel(subject)
+    return redirect("predictions:model", pk)
+
+
+@coordinators_only
+@require_POST
+def resume(request: HttpRequest, pk: int) -> HttpResponse:
+    services.start(get_object_or_404(_listed(), pk=pk), signed_in_user(request))
+    return redirect("predictions:model", pk)
+
+
+@coordinators_only
+@require_POST
+def test(request: HttpRequest, pk: int) -> HttpResponse:
+    found, form = _finished(pk), TrialForm(request.POST)
+    if form.is_valid():
+        services.try_on_cohort(found, form.cleaned_data["cohort"], signed_in_user(request))
+    return redirect("predictions:model", pk)
+
+
+@coordinators_only
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        services.delete_model(get_object_or_404(_listed(), pk=pk), signed_in_user(request))
+        return redirect("predictions:list")
+    return redirect("predictions:model", pk)
