@@ -26,8 +26,16 @@ const lean = {
       );
     onLoad({ filter: /./, namespace: "substitute" }, ({ path }) => ({ contents: path, resolveDir: "." }));
     // Its table of viewport types names them all: volumes, video, ECG, whole slides.
-    substitute(/(Volume|Video|WSI|ECG|Generic)Viewport/, /viewportTypeToViewportClass/, "export default class {}");
-    substitute(/(CPR|Reslice|Volume|Glyph3D|Sphere|Stick|PolyData)Mapper|Skybox/, /ViewNodeFactory/, "export default {}");
+    substitute(
+      /(Volume|Video|WSI|ECG|Generic)Viewport/,
+      /viewportTypeToViewportClass/,
+      "export default class {}",
+    );
+    substitute(
+      /(CPR|Reslice|Volume|Glyph3D|Sphere|Stick|PolyData)Mapper|Skybox/,
+      /ViewNodeFactory/,
+      "export default {}",
+    );
     // The server decodes DICOM, so of the parser only its logger is wanted.
     substitute(/^dcmjs$/, /./, 'export { default as log } from "loglevel"; export const constants = {};');
     substitute(
@@ -103,5 +111,8 @@ const { outputFiles, metafile } = await build({
 
 mkdirSync(DIST, { recursive: true });
 for (const file of outputFiles) publish(basename(file.path), file.contents);
-const notices = ["The JavaScript in this folder includes these packages.", ...bundledPackages(metafile).map(notice)];
+const notices = [
+  "The JavaScript in this folder includes these packages.",
+  ...bundledPackages(metafile).map(notice),
+];
 publish("third-party-notices.txt", Buffer.from(`${notices.join(`\n\n${"-".repeat(72)}\n\n`)}\n`));

@@ -1,7 +1,6 @@
 """The one exam that both viewers open: four series of a public PROSTATEx exam."""
 
 import csv
-import os
 import zipfile
 from dataclasses import dataclass
 from io import BytesIO
@@ -9,7 +8,8 @@ from pathlib import Path
 
 import pydicom
 
-DATA = Path(os.environ.get("READERSTUDY_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
+from benchmarks import public_data
+
 PATIENT = "ProstateX-0003"
 # Axial T2, high-b DWI, ADC and sagittal T2, which is the order of our panes. OHIF cannot read the Ktrans map.
 SERIES_NUMBERS = (3, 7, 6, 2)
@@ -23,9 +23,7 @@ class Exam:
 
 
 def extract(folder: Path) -> Exam:
-    source = DATA / "prostatex-dicom"
-    if not source.is_dir():
-        raise SystemExit(f"{source} is absent. Set READERSTUDY_TEST_DATA: see docs/development.md.")
+    source = public_data() / "prostatex-dicom"
     images = folder / "images"
     images.mkdir()
     with zipfile.ZipFile(source / "exams" / f"{PATIENT}.zip") as archive:

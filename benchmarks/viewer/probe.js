@@ -18,7 +18,8 @@ function thumbnails() {
 async function panesChange(count, before = []) {
   for (;;) {
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-    if (thumbnails().filter((image) => image && !before.includes(image)).length >= count) return performance.now();
+    if (thumbnails().filter((image) => image && !before.includes(image)).length >= count)
+      return performance.now();
   }
 }
 

@@ -4,11 +4,17 @@ export function find<T extends Element = HTMLElement>(selector: string, within: 
   return within.querySelector<T>(selector)!;
 }
 
-export function findAll<T extends Element = HTMLElement>(selector: string, within: ParentNode = document): T[] {
+export function findAll<T extends Element = HTMLElement>(
+  selector: string,
+  within: ParentNode = document,
+): T[] {
   return [...within.querySelectorAll<T>(selector)];
 }
 
-export function element<K extends keyof HTMLElementTagNameMap>(tag: K, text: string): HTMLElementTagNameMap[K] {
+export function element<K extends keyof HTMLElementTagNameMap>(
+  tag: K,
+  text: string,
+): HTMLElementTagNameMap[K] {
   return Object.assign(document.createElement(tag), { textContent: text });
 }
 
@@ -27,7 +33,9 @@ export function write(target: Element, text: string): void {
 type TextField = (HTMLInputElement & { type: "text" }) | HTMLTextAreaElement;
 
 export function isTextField(target: unknown): target is TextField {
-  return target instanceof HTMLTextAreaElement || (target instanceof HTMLInputElement && target.type === "text");
+  return (
+    target instanceof HTMLTextAreaElement || (target instanceof HTMLInputElement && target.type === "text")
+  );
 }
 
 export function leaveField(): void {

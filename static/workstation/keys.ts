@@ -16,7 +16,12 @@ export function bindKeys(form: AnswerForm, commands: Commands): void {
   // After a click, the keys go back to the images, and Enter submits instead of clicking again.
   addEventListener("mousedown", (event) => {
     const target = event.target as Element;
-    if (isTextField(target) || !target.closest("button, input, .surface, #sectors") || target.closest("dialog")) return;
+    if (
+      isTextField(target) ||
+      !target.closest("button, input, .surface, #sectors") ||
+      target.closest("dialog")
+    )
+      return;
     event.preventDefault();
     leaveField();
   });
@@ -26,7 +31,10 @@ export function bindKeys(form: AnswerForm, commands: Commands): void {
     const target = event.target as Element;
     // Brackets take AltGr or Option on many keyboards.
     const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !"[]{}".includes(key);
-    if (key === "Enter" && (isChord || !target.closest("button, a, select, textarea") && !isTextField(target))) {
+    if (
+      key === "Enter" &&
+      (isChord || (!target.closest("button, a, select, textarea") && !isTextField(target)))
+    ) {
       if (!event.repeat) find("#submit").click();
       return true;
     }

@@ -32,12 +32,16 @@ export class Sitting {
       void this.submit();
     });
     // The second half of a double click would otherwise land on the next case.
-    find("footer").addEventListener("click", (event) => event.detail > 1 && swallow(event), { capture: true });
+    find("footer").addEventListener("click", (event) => event.detail > 1 && swallow(event), {
+      capture: true,
+    });
     find("#skip").addEventListener("click", () => void this.skip());
     find("#retry").addEventListener("click", () => this.retry());
     find("#move-on").addEventListener("click", () => void this.finish());
     addEventListener("online", () => this.retry());
-    document.addEventListener("visibilitychange", () => (document.hidden ? void this.current?.draft.flush() : this.retry()));
+    document.addEventListener("visibilitychange", () =>
+      document.hidden ? void this.current?.draft.flush() : this.retry(),
+    );
     addEventListener("beforeunload", (event) => this.current?.draft.failure && event.preventDefault());
   }
 
@@ -84,19 +88,23 @@ export class Sitting {
     const { entry, data, exam } = opened;
     const draft = new Draft(entry.url, data.revision);
     this.current = { ...opened, draft, clock: new Clock(entry.url, draft.writer) };
-    draft.onStatus = () => {
-      if (!draft.isSaved) find("#refusal").hidden = true;
-      this.update();
-    };
-    find("#clinical").replaceChildren(...data.clinical.flatMap(([name, value]) => [element("dt", name), element("dd", value)]));
+    draft.onStatus = () => this.update();
+    draft.onChange = () => (find("#refusal").hidden = true);
+    find("#clinical").replaceChildren(
+      ...data.clinical.flatMap(([name, value]) => [element("dt", name), element("dd", value)]),
+    );
     this.viewer.open(exam);
-    if (!sittingData.marks_lesions) this.viewer.marks = [{ position: exam.opening, label: "", isCurrent: true }];
+    if (!sittingData.marks_lesions)
+      this.viewer.marks = [{ position: exam.opening, label: "", isCurrent: true }];
     this.showAnswer();
   }
 
   private showAnswer(): void {
     const { draft, data } = this.current!;
-    this.form.open(draft, SEQUENCES.filter((sequence) => data.series.some((series) => series.sequence === sequence)));
+    this.form.open(
+      draft,
+      SEQUENCES.filter((sequence) => data.series.some((series) => series.sequence === sequence)),
+    );
     this.viewer.draw();
   }
 
@@ -112,9 +120,8 @@ export class Sitting {
       this.isBusy = false;
       this.update();
       if (draft.failure === failure) return;
-      await draft.flush();
       const refusal = find("#refusal");
-      refusal.hidden = this.current?.draft !== draft;
+      refusal.hidden = false;
       write(refusal, failure.kind === "refused" ? failure.message : `Not submitted. ${failure.message}`);
       return this.form.rows.advance(null, true);
     }
@@ -161,13 +168,15 @@ export class Sitting {
     this.showSaving(imagesFailure);
 
     if (viewer.isShown) current?.clock.start();
-    if (images === "ready" && next) this.prefetchTimer ??= setTimeout(() => this.worklist.prefetch(next), PREFETCH_AFTER_MS);
+    if (images === "ready" && next)
+      this.prefetchTimer ??= setTimeout(() => this.worklist.prefetch(next), PREFETCH_AFTER_MS);
     if (draft?.failure?.latest && !isBusy) this.askWhichStands(draft, draft.failure.latest);
   }
 
   private showSaving(imagesFailure: Failure | undefined): void {
     const draft = this.current?.draft;
-    const state = !draft || draft.isBlank ? "" : draft.failure ? "Not saved" : draft.isSaved ? "Saved" : "Saving…";
+    const state =
+      !draft || draft.isBlank ? "" : draft.failure ? "Not saved" : draft.isSaved ? "Saved" : "Saving…";
     const saved = find("#saved");
     write(saved, state);
     saved.classList.toggle("good", state === "Saved");
@@ -177,7 +186,9 @@ export class Sitting {
     find("#trouble").hidden = !failure;
     if (!failure) return;
     const isGone = failure.kind === "submitted";
-    const outcome = draft?.failure ? "Your answer is kept on this computer, and will be sent." : "This case cannot be submitted without its images.";
+    const outcome = draft?.failure
+      ? "Your answer is kept on this computer, and will be sent."
+      : "This case cannot be submitted without its images.";
     write(find("#trouble-text"), isGone ? failure.message : `${failure.message} ${outcome}`);
     find("#sign-in").hidden = failure.kind !== "signed-out";
     find("#retry").hidden = isGone;

@@ -68,9 +68,19 @@ export function computedCategory(lesion: Lesion, adequate: Sequence[]): number |
 /** A line that tells two answers apart. */
 export function summary({ lesions, no_lesion, comment }: Answer): string {
   const scored = lesions.map(({ zone, t2, dwi, dce, overruled_category }) =>
-    [zone, t2 && `T2 ${t2}`, dwi && `DWI ${dwi}`, dce !== null && `DCE ${dce ? "+" : "−"}`, overruled_category && `overruled to ${overruled_category}`]
+    [
+      zone,
+      t2 && `T2 ${t2}`,
+      dwi && `DWI ${dwi}`,
+      dce !== null && `DCE ${dce ? "+" : "−"}`,
+      overruled_category && `overruled to ${overruled_category}`,
+    ]
       .filter(Boolean)
       .join(", "),
   );
-  return [no_lesion && "No lesion", ...scored, comment && `“${comment.slice(0, 80)}”`].filter(Boolean).join("; ") || "No scores";
+  return (
+    [no_lesion && "No lesion", ...scored, comment && `“${comment.slice(0, 80)}”`]
+      .filter(Boolean)
+      .join("; ") || "No scores"
+  );
 }

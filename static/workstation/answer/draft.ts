@@ -24,6 +24,7 @@ export class Draft {
   readonly writer = [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join("");
   answer: Answer;
   failure?: Failure;
+  onChange = () => {};
   onStatus = () => {};
   private base: number;
   private lineage: Record<string, number> = {};
@@ -61,6 +62,7 @@ export class Draft {
     const unsent: Unsent = { answer: this.answer, number, base: this.base, lineage, changedAt: Date.now() };
     this.sendAfter(TYPING_PAUSE_MS);
     localStorage.setItem(this.storageKey, JSON.stringify(unsent));
+    this.onChange();
     this.onStatus();
   }
 
@@ -108,7 +110,7 @@ export class Draft {
   /** What is unsent stays in the storage, for the next opening of the case. */
   close(): void {
     this.isClosed = true;
-    this.onStatus = () => {};
+    this.onChange = this.onStatus = () => {};
     clearTimeout(this.timer);
   }
 

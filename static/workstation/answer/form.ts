@@ -12,7 +12,16 @@ import { SectorMap } from "./sectors";
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
 
-const LESION_FIELDS = ["zone", "t2", "dwi", "dce", "size_mm", "extension", "overruled_category", "overrule_reason"];
+const LESION_FIELDS = [
+  "zone",
+  "t2",
+  "dwi",
+  "dce",
+  "size_mm",
+  "extension",
+  "overruled_category",
+  "overrule_reason",
+];
 const JSON_CHOICES = ["t2", "dwi", "dce", "overruled_category", "no_lesion_category"];
 const LIKELIHOODS = ["very unlikely", "unlikely", "equivocal", "likely", "very likely"];
 
@@ -110,13 +119,19 @@ export class AnswerForm {
 
   /** The part of the answer that has a field of this name. */
   private holder(name: string): Record<string, unknown> | undefined {
-    const holder = LESION_FIELDS.includes(name) ? this.lesion : name in this.answer ? this.answer : this.answer.questions;
+    const holder = LESION_FIELDS.includes(name)
+      ? this.lesion
+      : name in this.answer
+        ? this.answer
+        : this.answer.questions;
     return holder as Record<string, unknown> | undefined;
   }
 
   private read(field: Field): void {
     const { name, value, type } = field;
-    const ticked = findAll<HTMLInputElement>(`[name=${name}]:checked`, this.element).map((input) => input.value);
+    const ticked = findAll<HTMLInputElement>(`[name=${name}]:checked`, this.element).map(
+      (input) => input.value,
+    );
     const holder = this.holder(name)!;
     if (name === "inadequate") holder[name] = ticked;
     else if (type === "checkbox") holder[name] = ticked.length > 0;
@@ -129,7 +144,9 @@ export class AnswerForm {
   private toggleSector(sector: string): void {
     if (!this.isEditable) return;
     const { sectors } = this.lesion!;
-    this.lesion!.sectors = sectors.includes(sector) ? sectors.filter((it) => it !== sector) : [...sectors, sector];
+    this.lesion!.sectors = sectors.includes(sector)
+      ? sectors.filter((it) => it !== sector)
+      : [...sectors, sector];
     this.changed();
   }
 
@@ -157,9 +174,11 @@ export class AnswerForm {
     }
     for (const sequence of SEQUENCES) {
       const row = find(`[data-row=${sequence}]`);
-      row.hidden = find(`[name=inadequate][value=${sequence}]`).parentElement!.hidden = !this.sequences.includes(sequence);
+      row.hidden = find(`[name=inadequate][value=${sequence}]`).parentElement!.hidden =
+        !this.sequences.includes(sequence);
       row.classList.toggle("inadequate", answer.inadequate.includes(sequence));
-      for (const input of findAll<HTMLInputElement>("input", row)) input.disabled = !adequate.includes(sequence);
+      for (const input of findAll<HTMLInputElement>("input", row))
+        input.disabled = !adequate.includes(sequence);
     }
     find("#lesion").hidden = !lesion;
     if (lesion) this.showLesion(lesion);
@@ -176,7 +195,9 @@ export class AnswerForm {
     const output = find("#category");
     output.dataset.category = String(category ?? "");
     write(output, String(category ?? "–"));
-    const meaning = category ? `Significant cancer ${LIKELIHOODS[category - 1]}` : "No category with these sequences";
+    const meaning = category
+      ? `Significant cancer ${LIKELIHOODS[category - 1]}`
+      : "No category with these sequences";
     const note = isOverruled ? `The rules give ${computed ?? "none"}` : meaning;
     write(find("#category-note"), category === undefined ? "Score each sequence" : note);
 
@@ -194,7 +215,10 @@ function isChoice({ type }: Field): boolean {
 function typedNumber(field: Field): number | null {
   const text = field.value.trim().replace(",", ".");
   const isWhole = field.inputMode === "numeric";
-  const isValid = (isWhole ? /^\d+$/ : /^(\d+\.?\d*|\.\d+)$/).test(text) && Number(text) <= Number(field.dataset.max);
-  field.setCustomValidity(isValid || !text ? "" : `Give a ${isWhole ? "whole " : ""}number from 0 to ${field.dataset.max}.`);
+  const isValid =
+    (isWhole ? /^\d+$/ : /^(\d+\.?\d*|\.\d+)$/).test(text) && Number(text) <= Number(field.dataset.max);
+  field.setCustomValidity(
+    isValid || !text ? "" : `Give a ${isWhole ? "whole " : ""}number from 0 to ${field.dataset.max}.`,
+  );
   return isValid ? Number(text) : null;
 }

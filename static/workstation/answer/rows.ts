@@ -14,7 +14,8 @@ export class Rows {
   /** To the next row that has no answer, if any. With `toType`, a field there takes the focus. */
   advance(after: Element | null, toType: boolean): void {
     const rows = this.usable;
-    const isLater = (row: Element) => !after || after.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING;
+    const isLater = (row: Element) =>
+      !after || after.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING;
     const open = rows.filter((row) => !isAnswered(row));
     this.moveTo(open.find(isLater) ?? open[0], toType);
   }
@@ -28,7 +29,11 @@ export class Rows {
   choose(key: string): boolean {
     const rows = this.usable;
     const { current } = this;
-    const others = /\d/.test(key) ? (current?.dataset.row === "zone" ? [rows[rows.indexOf(current) + 1]] : []) : rows;
+    const others = /\d/.test(key)
+      ? current?.dataset.row === "zone"
+        ? [rows[rows.indexOf(current) + 1]]
+        : []
+      : rows;
     const option = [current, ...others]
       .flatMap((row) => (row ? findAll<HTMLInputElement>("input", row) : []))
       .find((input) => input.dataset.key === key.toUpperCase());
@@ -56,5 +61,7 @@ export class Rows {
 }
 
 function isAnswered(row: Element): boolean {
-  return findAll<HTMLInputElement>("input", row).some((input) => (isTextField(input) ? input.value.trim() : input.checked));
+  return findAll<HTMLInputElement>("input", row).some((input) =>
+    isTextField(input) ? input.value.trim() : input.checked,
+  );
 }

@@ -32,11 +32,17 @@ export class SectorMap {
   private readonly sectors: SVGElement[];
 
   constructor(onToggle: (sector: string) => void) {
-    for (const [side, sign] of [["right", -1], ["left", 1]] as const) {
+    for (const [side, sign] of [
+      ["right", -1],
+      ["left", 1],
+    ] as const) {
       this.add(`${side}-SV`, "SV", vesicle(LEVELS[0].x, sign), [LEVELS[0].x + sign * 25, 14]);
     }
     for (const { name, x, size } of LEVELS) {
-      for (const [side, sign] of [["right", -1], ["left", 1]] as const) {
+      for (const [side, sign] of [
+        ["right", -1],
+        ["left", 1],
+      ] as const) {
         const place = (radius: number, degrees: number): Point => {
           const [across, back] = [Math.sin((degrees * Math.PI) / 180), -Math.cos((degrees * Math.PI) / 180)];
           // Narrower at the front, and flatter at the back, as the gland is.
@@ -46,7 +52,12 @@ export class SectorMap {
         for (const [region, ring] of Object.entries(name === "base" ? BASE_REGIONS : REGIONS)) {
           const [inner, outer, from, to] = ring;
           const labelAt = place(inner < 0.5 ? 0.4 : (inner + outer) / 2, (from + to) / 2);
-          this.add(`${side}-${name}-${region}`, region.replace("PZp", "p").replace("PZa", "a"), outline(ring, place), labelAt);
+          this.add(
+            `${side}-${name}-${region}`,
+            region.replace("PZp", "p").replace("PZa", "a"),
+            outline(ring, place),
+            labelAt,
+          );
         }
       }
       this.map.append(shape("text", { class: "level", x, y: 142 }, name));
@@ -84,7 +95,10 @@ export class SectorMap {
 
 function outline([inner, outer, from, to]: Ring, place: (radius: number, degrees: number) => Point): string {
   const angles = Array.from({ length: 13 }, (_, step) => from + ((to - from) * step) / 12);
-  const points = [...angles.map((angle) => place(outer, angle)), ...angles.toReversed().map((angle) => place(inner, angle))];
+  const points = [
+    ...angles.map((angle) => place(outer, angle)),
+    ...angles.toReversed().map((angle) => place(inner, angle)),
+  ];
   return `M${points.map((point) => point.map((part) => part.toFixed(1))).join("L")}Z`;
 }
 

@@ -21,7 +21,8 @@ export class Exam {
   constructor(caseUrl: string, data: CaseData) {
     this.opening = data.opening_lps_mm;
     this.volumes = data.series.map(
-      (series, index) => new Volume(series, `${caseUrl}volumes/${index}/`, this.aborter.signal, () => this.onChange()),
+      (series, index) =>
+        new Volume(series, `${caseUrl}volumes/${index}/`, this.aborter.signal, () => this.onChange()),
     );
     const first = HANGING.map((roles) => roles.map((role) => this.preferred(role)).find(Boolean));
     const ordered = [...first, ...HANGING.flat().map((role) => this.preferred(role))];
@@ -31,7 +32,9 @@ export class Exam {
   /** The b-values, phases or repeats of one role, in the order that a reader steps through them. */
   steps(role: string): Volume[] {
     const volumes = this.volumes.filter((volume) => volume.series.role === role);
-    return role === "dwi" ? volumes.sort((a, b) => (a.series.b_value ?? 0) - (b.series.b_value ?? 0)) : volumes;
+    return role === "dwi"
+      ? volumes.sort((a, b) => (a.series.b_value ?? 0) - (b.series.b_value ?? 0))
+      : volumes;
   }
 
   /** The middle of the axial T2, where the gland is, or as near it as keeps the opening point well in view. */

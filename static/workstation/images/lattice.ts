@@ -10,9 +10,21 @@ export type Plane = "axial" | "sagittal" | "coronal";
 
 /** The directions of the screen's right and bottom, and of the next slice. */
 const CONVENTIONS: Record<Plane, [Vector, Vector, Vector]> = {
-  axial: [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
-  sagittal: [[0, 1, 0], [0, 0, -1], [1, 0, 0]],
-  coronal: [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+  axial: [
+    [1, 0, 0],
+    [0, 1, 0],
+    [0, 0, 1],
+  ],
+  sagittal: [
+    [0, 1, 0],
+    [0, 0, -1],
+    [1, 0, 0],
+  ],
+  coronal: [
+    [1, 0, 0],
+    [0, 0, -1],
+    [0, 1, 0],
+  ],
 };
 
 interface Axis {
@@ -40,7 +52,11 @@ export class Lattice {
 
   constructor({ affine, size, role }: SeriesData) {
     const column = (index: number) => affine.slice(0, 3).map((row) => row[index]) as Vector;
-    const axes = [1, size[0], 0].map((stride, index): Axis => ({ step: column(index), count: size[index], stride }));
+    const axes = [1, size[0], 0].map((stride, index): Axis => ({
+      step: column(index),
+      count: size[index],
+      stride,
+    }));
     const normal = unit(cross(axes[0].step, axes[1].step));
     this.plane = planeOf(role, normal);
     const wanted = CONVENTIONS[this.plane];

@@ -6,7 +6,8 @@ export const length = (a: Vector): number => Math.hypot(...a);
 export const scaled = (a: Vector, by: number): Vector => [a[0] * by, a[1] * by, a[2] * by];
 export const unit = (a: Vector): Vector => scaled(a, 1 / length(a));
 export const minus = (a: Vector, b: Vector): Vector => moved(a, b, -1);
-export const clamp = (value: number, low: number, high: number): number => Math.min(Math.max(value, low), high);
+export const clamp = (value: number, low: number, high: number): number =>
+  Math.min(Math.max(value, low), high);
 
 export function moved(from: Vector, step: Vector, times = 1): Vector {
   return [from[0] + step[0] * times, from[1] + step[1] * times, from[2] + step[2] * times];

@@ -74,7 +74,9 @@ export class Volume {
         packed.set(value, received);
         received += value.length;
       }
-      this.slices[this.lattice.sliceOfStored(index)] = await this.unpack(packed.subarray(start, start + length));
+      this.slices[this.lattice.sliceOfStored(index)] = await this.unpack(
+        packed.subarray(start, start + length),
+      );
       start += length;
       this.onChange();
     }

@@ -10,7 +10,12 @@ import type { Tool, Viewer } from "./viewer";
 
 const ZOOM_STEP = 1.2;
 const WINDOW_STEP = 0.05;
-const ARROWS: Record<string, Point> = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ARROWS: Record<string, Point> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
 
 export class Commands {
   /** The ruler whose far end follows the crosshair. */
@@ -61,7 +66,10 @@ export class Commands {
       d: () => this.toggleRuler(pane),
       Delete: () => viewer.measurements.pop(),
     };
-    const command = shiftKey && ARROWS[key] ? () => this.moveCrosshair(pane, ARROWS[key]) : commands[key] ?? commands[key.toLowerCase()];
+    const command =
+      shiftKey && ARROWS[key]
+        ? () => this.moveCrosshair(pane, ARROWS[key])
+        : (commands[key] ?? commands[key.toLowerCase()]);
     if (!command) return false;
     viewer.hover = undefined;
     command();
@@ -116,7 +124,8 @@ export class Commands {
     };
     for (const button of findAll<HTMLButtonElement>("#tools button")) {
       const isPressed = button.dataset.tool ? button.dataset.tool === tool : pressed[button.dataset.action!];
-      if (isPressed !== undefined && button.ariaPressed !== String(isPressed)) button.ariaPressed = String(isPressed);
+      if (isPressed !== undefined && button.ariaPressed !== String(isPressed))
+        button.ariaPressed = String(isPressed);
       if (button.dataset.action === "curve") button.disabled = (exam?.steps("dce").length ?? 0) < 2;
     }
   }
@@ -131,7 +140,10 @@ export class Commands {
     const { viewer } = this;
     viewer.showsCurve = !viewer.showsCurve;
     if (viewer.showsCurve && !viewer.laidOut.some((pane) => pane.volume?.series.role === "dce")) {
-      viewer.show(viewer.active, viewer.exam!.hanging.find(({ series }) => series.role === "dce")!);
+      viewer.show(
+        viewer.active,
+        viewer.exam!.hanging.find(({ series }) => series.role === "dce")!,
+      );
     }
     viewer.load();
   }
@@ -159,7 +171,12 @@ export class Commands {
     if (this.openRuler && viewer.measurements.includes(this.openRuler)) {
       this.openRuler = undefined;
     } else {
-      this.openRuler = { kind: "ruler", volume: pane.volume!, slice: pane.slice, ends: [pane.crosshair, pane.crosshair] };
+      this.openRuler = {
+        kind: "ruler",
+        volume: pane.volume!,
+        slice: pane.slice,
+        ends: [pane.crosshair, pane.crosshair],
+      };
       viewer.measurements.push(this.openRuler);
       viewer.showsCrosshair = viewer.showsOverlays = true;
     }

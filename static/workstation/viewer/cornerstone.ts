@@ -109,7 +109,12 @@ export class Surface {
       viewport.setCamera({ focalPoint: [x + spacing[0] / 2, y + spacing[1] / 2, 0] });
     } else {
       const parallelScale = (size[1] * mmPerPx) / 2;
-      viewport.setCamera({ focalPoint: [x, y, 0], position: [x, y, -100], clippingRange: [1, 200], parallelScale });
+      viewport.setCamera({
+        focalPoint: [x, y, 0],
+        position: [x, y, -100],
+        clippingRange: [1, 200],
+        parallelScale,
+      });
     }
     this.shown = { picture, camera, size };
     viewport.render();

@@ -24,7 +24,8 @@ export function drawCurve(plot: Element, phases: Volume[], shown: Volume, positi
 
   const arrived = phases.filter((phase) => phase.isComplete).length;
   const waiting = phases.some((phase) => phase.failure) ? "Failed after" : "Loading";
-  const title = arrived < phases.length ? `${waiting} ${arrived} of ${phases.length} phases` : "Signal at the cursor";
+  const title =
+    arrived < phases.length ? `${waiting} ${arrived} of ${phases.length} phases` : "Signal at the cursor";
   plot.replaceChildren(
     shape("text", { class: "title", x: LEFT, y: 13 }, title),
     shape("path", { d: `M${LEFT} ${TOP}V${BOTTOM}H${RIGHT}` }),

@@ -57,7 +57,10 @@ function markShapes(pane: Pane, { position, label, isCurrent }: Mark): SVGElemen
   const [x, y] = pane.toScreen(position);
   const r = MARK_RADIUS_MM / pane.mmPerPx;
   const group = shape("g", { class: `mark${isHere ? " here" : ""}${isCurrent ? " current" : ""}` });
-  group.append(shape("circle", { cx: x, cy: y, r }), shape("text", { x: x + r * 0.8, y: y - r * 0.8 }, label));
+  group.append(
+    shape("circle", { cx: x, cy: y, r }),
+    shape("text", { x: x + r * 0.8, y: y - r * 0.8 }, label),
+  );
   if (isHere) group.append(...ticks([x, y], r - 4, r + 5, ""));
   return [group];
 }
@@ -67,7 +70,11 @@ function referenceLine(pane: Pane, other: Pane): SVGElement[] {
   if (length(direction) < 0.1) return [];
   const across = cross(direction, pane.lattice.normal);
   const middle = pane.toPatient([pane.size[0] / 2, pane.size[1] / 2]);
-  const onLine = moved(middle, across, -other.lattice.depthMm(middle, other.slice) / dot(across, other.lattice.normal));
+  const onLine = moved(
+    middle,
+    across,
+    -other.lattice.depthMm(middle, other.slice) / dot(across, other.lattice.normal),
+  );
   const reach = (Math.hypot(...pane.size) * pane.mmPerPx) / length(direction);
   const [[x1, y1], [x2, y2]] = [-reach, reach].map((by) => pane.toScreen(moved(onLine, direction, by)));
   return [shape("line", { class: "reference", x1, y1, x2, y2 })];
@@ -78,7 +85,9 @@ function measurementShapes(pane: Pane, measurement: Measurement): SVGElement[] {
   const [[x1, y1], [x2, y2]] = measurement.ends.map((end) => pane.toScreen(end));
   const isRuler = measurement.kind === "ruler";
   const [cx, cy, rx, ry] = [(x1 + x2) / 2, (y1 + y2) / 2, Math.abs(x2 - x1) / 2, Math.abs(y2 - y1) / 2];
-  const lines = isRuler ? [`${lengthMm(measurement).toFixed(1)} mm`] : ellipseText(measurement, pane.volume!, pane.slice);
+  const lines = isRuler
+    ? [`${lengthMm(measurement).toFixed(1)} mm`]
+    : ellipseText(measurement, pane.volume!, pane.slice);
   const x = clamp(cx, 80, pane.size[0] - 80);
   const group = shape("g", { class: `measurement ${measurement.kind}` });
   group.append(

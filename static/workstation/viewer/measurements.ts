@@ -39,7 +39,9 @@ export function ellipseText({ ends }: Measurement, volume: Volume, slice: number
   const count = values.length;
   if (!count) return ["No voxel inside"];
   const mean = values.reduce((sum, value) => sum + value, 0) / count;
-  const deviation = Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / Math.max(count - 1, 1));
+  const deviation = Math.sqrt(
+    values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / Math.max(count - 1, 1),
+  );
   return [
     withUnit(`${formatRoughly(mean)} ± ${formatRoughly(deviation)}`, volume),
     `${formatRoughly(Math.PI * radii[0] * radii[1])} mm², ${count} voxel${count === 1 ? "" : "s"}`,

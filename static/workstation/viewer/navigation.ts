@@ -29,7 +29,8 @@ export function zoom(group: Pane[], leader: Pane, factor: number, around: Vector
   const offset = minus(around, leader.view.centre);
   const inPlane = moved(offset, normal, -dot(offset, normal));
   const share = 1 - fieldMm / leader.view.fieldMm;
-  for (const pane of group) pane.view = { ...pane.view, fieldMm, centre: moved(pane.view.centre, inPlane, share) };
+  for (const pane of group)
+    pane.view = { ...pane.view, fieldMm, centre: moved(pane.view.centre, inPlane, share) };
 }
 
 /** Shows the slice through the point in every pane, and pans those where it would be out of sight. */
@@ -39,7 +40,11 @@ export function locate(panes: Pane[], point: Vector): void {
     const { normal } = alike[0].lattice;
     for (const pane of alike) {
       const { centre } = pane.view;
-      pane.view = { ...pane.view, anchor: point, centre: moved(centre, normal, dot(minus(point, centre), normal)) };
+      pane.view = {
+        ...pane.view,
+        anchor: point,
+        centre: moved(centre, normal, dot(minus(point, centre), normal)),
+      };
     }
     if (alike.some((pane) => isOutOfSight(pane, point))) {
       for (const pane of alike) pane.view = { ...pane.view, centre: point };

@@ -26,11 +26,19 @@ export function writeSeries(pane: Pane, exam: Exam): void {
 export function writeNotes(pane: Pane, exam: Exam): void {
   const { lattice, element } = pane;
   const window = exam.window(pane.volume!);
-  const [width, level] = window ? [window.high - window.low, (window.high + window.low) / 2].map(formatRoughly) : [];
+  const [width, level] = window
+    ? [window.high - window.low, (window.high + window.low) / 2].map(formatRoughly)
+    : [];
   write(find(".slice", element), pane.isInside ? `${pane.slice + 1} / ${lattice.slices}` : "");
   write(find(".window", element), window ? `W ${width}  L ${level}` : "");
-  const sides = { right: lattice.right, left: scaled(lattice.right, -1), bottom: lattice.down, top: scaled(lattice.down, -1) };
-  for (const [side, direction] of Object.entries(sides)) write(find(`.side.${side}`, element), orientationLetters(direction));
+  const sides = {
+    right: lattice.right,
+    left: scaled(lattice.right, -1),
+    bottom: lattice.down,
+    top: scaled(lattice.down, -1),
+  };
+  for (const [side, direction] of Object.entries(sides))
+    write(find(`.side.${side}`, element), orientationLetters(direction));
 }
 
 /** The value of the voxel at a point of the slice, and that point's position. */

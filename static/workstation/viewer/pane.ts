@@ -55,7 +55,10 @@ export class Pane {
   toPatient([x, y]: Point): Vector {
     const [centreX, centreY] = this.lattice.inSlice(this.view.centre, this.slice);
     const { size, mmPerPx } = this;
-    return this.lattice.position([centreX + (x - size[0] / 2) * mmPerPx, centreY + (y - size[1] / 2) * mmPerPx], this.slice);
+    return this.lattice.position(
+      [centreX + (x - size[0] / 2) * mmPerPx, centreY + (y - size[1] / 2) * mmPerPx],
+      this.slice,
+    );
   }
 
   /** The anchor, brought onto the slice. */
@@ -87,7 +90,8 @@ export class Pane {
     if (!voxels || !window || !this.surface) return false;
     const camera = { centre: this.lattice.inSlice(this.view.centre, this.slice), mmPerPx: this.mmPerPx };
     const placement = JSON.stringify([camera, this.size, devicePixelRatio]);
-    let picture = this.drawn?.voxels === voxels && this.drawn.window === window ? this.drawn.picture : undefined;
+    let picture =
+      this.drawn?.voxels === voxels && this.drawn.window === window ? this.drawn.picture : undefined;
     if (picture && placement === this.drawn?.placement) return true;
 
     picture ??= pictureOf(this.volume!, voxels, window);

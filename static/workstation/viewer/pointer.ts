@@ -13,13 +13,17 @@ const HANDLE_REACH_PX = 7;
 const DRAG_SCALE_PX = 250;
 /** A wheel's notch is at least this much. A trackpad sends far smaller steps, which add up. */
 const WHEEL_NOTCH = 40;
+/** After a pause any step counts, as a slow notch on a Mac is tiny. */
+const WHEEL_PAUSE_MS = 150;
 
 type Drag = (from: Point, to: Point) => void;
 
 export function bindPointer(viewer: Viewer, commands: Commands, pane: Pane): void {
   const { area } = pane;
-  let press: { start: Point; last: Point; tool: Tool; button: number; volume: unknown; drag?: Drag } | undefined;
+  let press:
+    { start: Point; last: Point; tool: Tool; button: number; volume: unknown; drag?: Drag } | undefined;
   let wheeled = 0;
+  let wheeledAt = 0;
 
   area.addEventListener("contextmenu", (event) => event.preventDefault());
   area.addEventListener("dblclick", () => commands.toggleEnlarged());
@@ -70,7 +74,9 @@ export function bindPointer(viewer: Viewer, commands: Commands, pane: Pane): voi
       zoom(viewer.group(pane), pane, factor, pane.toPatient(pane.pointOf(event)));
     } else {
       wheeled = Math.sign(wheeled) === Math.sign(delta) ? wheeled + delta : delta;
-      if (Math.abs(wheeled) < WHEEL_NOTCH) return;
+      const isFirst = event.timeStamp - wheeledAt > WHEEL_PAUSE_MS;
+      wheeledAt = event.timeStamp;
+      if (!delta || (!isFirst && Math.abs(wheeled) < WHEEL_NOTCH)) return;
       if (event.shiftKey) commands.step(pane, Math.sign(wheeled));
       else scroll(viewer.group(pane), pane, -Math.sign(wheeled));
       wheeled = 0;
@@ -82,13 +88,20 @@ export function bindPointer(viewer: Viewer, commands: Commands, pane: Pane): voi
     const origin = pane.toPatient(start);
     switch (tool) {
       case "window":
-        return (from, to) => commands.adjustWindow(pane, (to[0] - from[0]) / DRAG_SCALE_PX, (to[1] - from[1]) / DRAG_SCALE_PX);
+        return (from, to) =>
+          commands.adjustWindow(pane, (to[0] - from[0]) / DRAG_SCALE_PX, (to[1] - from[1]) / DRAG_SCALE_PX);
       case "pan":
         return (from, to) => pan(viewer.group(pane), minus(pane.toPatient(from), pane.toPatient(to)));
       case "zoom":
-        return (from, to) => zoom(viewer.group(pane), pane, Math.exp((from[1] - to[1]) / DRAG_SCALE_PX), origin);
+        return (from, to) =>
+          zoom(viewer.group(pane), pane, Math.exp((from[1] - to[1]) / DRAG_SCALE_PX), origin);
       default: {
-        const measurement: Measurement = { kind: tool, volume: pane.volume!, slice: pane.slice, ends: [origin, origin] };
+        const measurement: Measurement = {
+          kind: tool,
+          volume: pane.volume!,
+          slice: pane.slice,
+          ends: [origin, origin],
+        };
         viewer.measurements.push(measurement);
         viewer.showsOverlays = true;
         return moveEnd(measurement, 1);

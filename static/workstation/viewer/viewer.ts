@@ -175,14 +175,17 @@ export class Viewer {
       writeProbe(pane, (pane === hover?.pane && pointed) || pane.crosshair);
       const hasCurve = this.showsCurve && pane.volume!.series.role === "dce";
       pane.element.classList.toggle("has-curve", hasCurve);
-      if (hasCurve) drawCurve(find(".curve", pane.element), exam!.steps("dce"), pane.volume!, pointed ?? pane.crosshair);
+      if (hasCurve)
+        drawCurve(find(".curve", pane.element), exam!.steps("dce"), pane.volume!, pointed ?? pane.crosshair);
     }
   }
 
   private onArrival(): void {
     let hasChanged = this.showsCurve;
     // Painting reads the layout, so all of it comes before any change to the page.
-    const painted = this.panes.filter((pane) => !pane.element.hidden).map((pane) => [pane, ...this.paint(pane)] as const);
+    const painted = this.panes
+      .filter((pane) => !pane.element.hidden)
+      .map((pane) => [pane, ...this.paint(pane)] as const);
     for (const [pane, state, message] of painted) {
       if (this.states.get(pane) === state) continue;
       hasChanged = true;
