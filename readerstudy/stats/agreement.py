@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from readerstudy.stats.arrays import FloatArray, IntArray, sum_by
+from readerstudy.stats.arrays import BoolArray, FloatArray, IntArray, sum_by
 from readerstudy.stats.panels import Panel
 from readerstudy.stats.ratings import Ratings
 from readerstudy.stats.results import Agreement, Icc, Interval, Kappa
@@ -27,15 +27,15 @@ def agreement(ratings: Ratings, panel: Panel, alpha: float) -> Agreement:
             if (both := read[a] & read[b]).any():
                 kappas = cohen_kappas(codes[a, both], codes[b, both], categories)
                 cohen.append(Kappa(panel.readers[a], panel.readers[b], int(both.sum()), *kappas))
-        fleiss = fleiss_kappa(codes[:, complete]) if complete.any() else None
+        fleiss = fleiss_kappa(codes, read) if cohen else None
     else:
         notes.append(f"Kappa is for categories, and these scores take over {MOST_CATEGORIES} values.")
     independent = len(np.unique(ratings.patient[complete])) == complete.sum()
     icc = tuple(intraclass_correlations(scores[:, complete], alpha if independent else None))
-    if complete.sum() < read.any(axis=0).sum():
-        notes.append(
-            f"Fleiss's kappa and the ICC use only the {complete.sum()} cases that every reader read."
-        )
+    if not complete.any():
+        notes.append("The ICC needs cases that every reader scored, and there are none.")
+    elif complete.sum() < read.any(axis=0).sum():
+        notes.append(f"The ICC uses only the {complete.sum()} cases that every reader scored.")
     if not independent:
         notes.append("The ICC has no interval: its formula needs one case a patient.")
     if len(categories) == 1:
@@ -55,12 +55,13 @@ def cohen_kappas(a: IntArray, b: IntArray, categories: FloatArray) -> list[float
     ]
 
 
-def fleiss_kappa(codes: IntArray) -> float | None:
-    """codes: (readers, cases), each a category's index."""
-    readers = len(codes)
-    votes = sum_by(codes.T, np.ones(codes.T.shape), int(codes.max()) + 1)
-    observed = (votes * (votes - 1)).sum(axis=1).mean() / (readers * (readers - 1))
-    by_chance = ((votes.sum(axis=0) / votes.sum()) ** 2).sum()
+def fleiss_kappa(codes: IntArray, read: BoolArray) -> float | None:
+    """codes: (readers, cases), each a category's index. Every case with two or more readings counts once."""
+    votes = sum_by((codes * read).T, read.T.astype(float), int(codes[read].max()) + 1)
+    votes = votes[votes.sum(axis=1) > 1]
+    readings = votes.sum(axis=1, keepdims=True)
+    observed = (votes * (votes - 1) / (readings * (readings - 1))).sum(axis=1).mean()
+    by_chance = ((votes / readings).mean(axis=0) ** 2).sum()
     return float((observed - by_chance) / (1 - by_chance)) if by_chance < 1 else None
 
 

@@ -133,9 +133,8 @@ def _cautions(ratings: Ratings, auc: Auc) -> list[str]:
         f"{c.reader} in {c.modality}" for c, v in zip(ratings.columns, auc.values, strict=True) if v < 0.5
     ]:
         notes.append(
-            f"The AUC is under 0.5 for reader {listed(reversed_)}. It is reported as it is: "
-            "a higher score is "
-            "always taken as more suspicious."
+            f"The AUC is under 0.5 for reader {listed(reversed_)}. It is reported as it is: a higher score "
+            "is always taken as more suspicious."
         )
     return notes
 

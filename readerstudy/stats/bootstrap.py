@@ -10,7 +10,7 @@ from readerstudy.stats.metrics import Metric
 Progress = Callable[[float], None]
 
 # A batch of counts stays in the processor's cache, unless it would be too narrow for a matrix product.
-_BATCH_CELLS, _NARROWEST_BATCH = 128_000, 64
+_BATCH_CELLS, _NARROWEST_BATCH, _WIDEST_BATCH = 128_000, 64, 1024
 
 
 def patient_counts(truth: BoolArray, patient: IntArray, resamples: int, seed: int) -> Iterator[FloatArray]:
@@ -22,14 +22,15 @@ def patient_counts(truth: BoolArray, patient: IntArray, resamples: int, seed: in
     random = np.random.default_rng(seed)
     diseased = np.bincount(patient, truth) > 0
     place_by_class = np.argsort(np.argsort(diseased, kind="stable"))
-    classes = [(0, int((~diseased).sum())), (int((~diseased).sum()), int(diseased.sum()))]
-    width = min(max(_BATCH_CELLS // len(diseased), _NARROWEST_BATCH), resamples)
+    healthy = int((~diseased).sum())
+    classes = [(first, size) for first, size in ((0, healthy), (healthy, len(diseased) - healthy)) if size]
+    width = min(max(_BATCH_CELLS // len(diseased), _NARROWEST_BATCH), _WIDEST_BATCH, resamples)
     # Fresh arrays of this size come from the system each time, which costs more than filling them.
     by_class, cells = np.empty((len(diseased), width), np.float32), np.empty((len(diseased), width), np.intp)
     for start in range(0, resamples, width):
         by_class.fill(0)
         for first, size in classes:
-            draws = cells[: max(size - 1, 1) if size else 0]
+            draws = cells[: max(size - 1, 1)]
             drawn = random.integers(size, size=draws.shape, dtype=np.uint16 if size < 2**15 else np.uint32)
             np.multiply(drawn, width, out=draws, dtype=np.intp)
             draws += first * width + np.arange(width)

@@ -14,9 +14,8 @@ from readerstudy.stats.settings import Settings
 
 _TOO_FEW = "It rests on one patient in a class, so it has no interval."
 _NEGATIVE = (
-    "The unbiased variance estimate is negative, which happens when the true variance is "
-    "small, so there is no "
-    'interval or p-value. The methods "bootstrap" and "or" give one.'
+    "The unbiased variance estimate is negative, which happens when the true variance is small, so there is "
+    "no interval or p-value. The bootstrap gives one."
 )
 _NO_SCATTER = "The variance estimate is zero, as no patient or reader changes it, so it has no interval."
 _PERFECT = "Perfectly right or perfectly wrong, so the interval is the exact binomial one for these patients."
@@ -41,10 +40,8 @@ class Judge:
         se = df = ci = None
         note = self._obstacle(found, panel)
         if note != _TOO_FEW and min(value, 1 - value) < 1e-12:
-            ci, note = (
-                interval_at_the_edge(value, self.metric.effective_patients(panel.columns), alpha),
-                _PERFECT,
-            )
+            ci = interval_at_the_edge(value, self.metric.effective_patients(panel.columns), alpha)
+            note = _PERFECT
         elif not note:
             se, df = found.se, _finite(found.df)
             ci = found.score_interval(alpha) if self.score_intervals else found.interval(alpha, lowest=0.0)
@@ -62,19 +59,8 @@ class Judge:
         level = settings.alpha if settings.alternative == "two-sided" else settings.alpha / 2
         note = _ONE_READER if any(len(side.readers) == 1 and not side.algorithm for side in (a, b)) else ""
         ci = found.interval(settings.alpha, lowest=-1.0)
-        return Comparison(
-            a.name,
-            b.name,
-            found.value,
-            found.se,
-            _finite(found.df),
-            ci,
-            p,
-            note,
-            primary,
-            None,
-            primary and p < level,
-        )
+        tested = Comparison(a.name, b.name, found.value, found.se, _finite(found.df), ci, p, note, primary)
+        return replace(tested, significant=primary and p < level)
 
     def infer(
         self, metric_name: str, panels: Sequence[Panel], pairs: Sequence[Pair], primary: bool

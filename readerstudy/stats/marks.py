@@ -114,9 +114,8 @@ def _cases_and_lesions(truth: list[Lesion]) -> tuple[tuple[Case, ...], list[Lesi
         labels = {row.label for row in rows}
         if len(labels) < len(rows) or (len(rows) > 1 and "" in labels):
             raise InputError(
-                f"The truth lists a lesion of case {label} twice, or lists the case as both "
-                "healthy and diseased. "
-                "Give a healthy case one row, and a diseased case one row for each lesion."
+                f"The truth lists a lesion of case {label} twice, or lists the case as both healthy and "
+                "diseased. Give a healthy case one row, and a diseased case one row for each lesion."
             )
         if len({row.patient for row in rows}) > 1 or patients_named != bool(rows[0].patient):
             raise InputError(
@@ -137,9 +136,8 @@ def _weights(lesions: list[Lesion], lesion_case: IntArray) -> FloatArray:
     wrong = (weights < 0) | ~((totals == 0) | (np.abs(totals - 1) < 0.011))
     if wrong.any():
         raise InputError(
-            f"The lesion weights of case {lesions[wrong.argmax()].case} must add up to 1, and "
-            "none be negative. "
-            "Correct them, or set them all to 0 for equal weights."
+            f"The lesion weights of case {lesions[wrong.argmax()].case} must add up to 1, and none be "
+            "negative. Correct them, or set them all to 0 for equal weights."
         )
     weights[totals == 0] = 1
     return weights / np.bincount(lesion_case, weights)[lesion_case]

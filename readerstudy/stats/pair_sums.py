@@ -28,9 +28,8 @@ class PairSums:
 def pair_sums(auc: Auc) -> PairSums:
     if auc.patients < len(auc.patient):
         raise InputError(
-            "The U-statistic and unbiased variances need one case a patient, and some patients "
-            "here have several. "
-            'Use the method "bootstrap", or "or" with the jackknife or DeLong covariance.'
+            "The U-statistic and unbiased variances need one case a patient, and some patients here have "
+            'several. Use the method "bootstrap", or "or" with the jackknife or DeLong covariance.'
         )
     read = auc.weights > 0
     same = np.empty((len(read), len(read)))

@@ -20,6 +20,7 @@ from readerstudy.stats.ratings import Ratings
 from readerstudy.stats.results import Curve
 from readerstudy.stats.serial import Serial
 from readerstudy.stats.settings import Settings
+from readerstudy.stats.wording import called
 
 READER_COUNTS = (3, 4, 6, 8, 10, 15, 20)
 FEWEST_PATIENTS, MOST_PATIENTS, MOST_READERS = 10, 20_000, 1_000
@@ -105,9 +106,8 @@ def plan_power(
         raise InputError("The effect, with any margin added, must be an AUC difference above 0 and below 1.")
     if not (2 <= readers <= MOST_READERS and 2 <= patients <= MOST_PATIENTS and settings.alpha < target < 1):
         raise InputError(
-            f"A plan needs 2 to {MOST_READERS:,} readers, 2 to {MOST_PATIENTS:,} patients, "
-            "and a target power "
-            "above alpha and below 1, such as 0.8."
+            f"A plan needs 2 to {MOST_READERS:,} readers, 2 to {MOST_PATIENTS:,} patients, and a target "
+            "power above alpha and below 1, such as 0.8."
         )
     power = float(variances.power(distance, readers, patients))
     sizes = {count: variances.size(distance, count, target) for count in sorted({*READER_COUNTS, readers})}
@@ -120,9 +120,9 @@ def plan_power(
         f"needs {needed:,} patients" if needed else f"is out of reach with up to {MOST_PATIENTS:,} patients"
     )
     return PowerPlan(
-        f"If {a.name} and {b.name} differ by {effect:g} in AUC, {readers} readers and "
-        f"{patients:,} patients give "
-        f"{power:.0%} power to show {goal}. With {readers} readers, {target:.0%} power {outlook}.",
+        f"If {called(a)} and {called(b)} differ by {effect:g} in AUC, {readers} readers and {patients:,} "
+        f"patients give {power:.0%} power to show {goal}. With {readers} readers, {target:.0%} power "
+        f"{outlook}.",
         *(a.name, b.name, effect, target, readers, patients, power, tuple(sizes.values())),
         curves=tuple(as_curve(f"{n} readers", axis, variances.power(distance, n, axis)) for n in sizes),
         notes=tuple(notes),
@@ -146,9 +146,8 @@ def _from_pilot(pilot: Ratings, settings: Settings) -> tuple[_Pilot, Panel, Pane
     compared = pilot.of_columns(pilot_columns)
     if compared.read.mean(axis=1).min() < _LEAST_SHARE_READ:
         raise InputError(
-            "A pilot must be fully crossed, but a reader has scored under "
-            f"{_LEAST_SHARE_READ:.0%} of its cases. "
-            "Use one block of a split-plot study."
+            f"A pilot must be fully crossed, but a reader has scored under {_LEAST_SHARE_READ:.0%} of its "
+            "cases. Use one block of a split-plot study."
         )
     auc = Auc(pilot.scores, pilot.truth, pilot.patient)
     pooled = panels if is_factorial(panels) and pilot.read.all() else ()
@@ -167,9 +166,8 @@ def _from_pilot(pilot: Ratings, settings: Settings) -> tuple[_Pilot, Panel, Pane
         )
     counts = compared.counts()
     notes.append(
-        f"The plan keeps the pilot's mix: {counts.diseased_cases} diseased and "
-        f"{counts.healthy_cases} healthy cases "
-        f"in {counts.patients} patients. It is for the Obuchowski-Rockette test."
+        f"The plan keeps the pilot's mix: {counts.diseased_cases} diseased and {counts.healthy_cases} "
+        f"healthy cases in {counts.patients} patients. It is for the Obuchowski-Rockette test."
     )
     return (
         _Pilot(max(of_readers, 0), unshared, max(parts.shared_cases, 0), counts.patients, settings),

@@ -252,8 +252,8 @@ class _Rows:
         self.refuse(
             differs,
             f'{owner.kind} {owner.at(row)} has {field.kind} "{field.at(row)}" here, but '
-            f'"{field.at(earlier)}" in row '
-            f"{self.numbers[earlier]}. Correct one of them, or give each {owner.kind} a label of its own.",
+            f'"{field.at(earlier)}" in row {self.numbers[earlier]}. Correct one of them, or give each '
+            f"{owner.kind} a label of its own.",
         )
         return [field.at(row) for row in first]
 
@@ -264,6 +264,6 @@ class _Rows:
             raise InputError(
                 f"{self.name}, row {self.numbers[second]}: it repeats row {self.numbers[first]}. Reader "
                 f"{readers.at(first)} has two scores for case {cases.at(first)} in modality "
-                f"{modalities.at(first)}. "
-                "Remove the duplicate, or give each lesion and each reading session a label of its own."
+                f"{modalities.at(first)}. Remove the duplicate, or give each lesion and each reading "
+                "session a label of its own."
             )

@@ -158,7 +158,7 @@ class Icc:
 class Agreement:
     modality: str
     cases: int
-    """Those that every reader read, on which Fleiss's kappa and the ICC rest."""
+    """Those that every reader read, on which the ICC rests."""
     cohen: tuple[Kappa, ...]
     fleiss: float | None
     icc: tuple[Icc, ...]

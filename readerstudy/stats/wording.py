@@ -1,5 +1,6 @@
 """Results in plain words, and numbers as every page and command prints them."""
 
+from readerstudy.stats.panels import Panel
 from readerstudy.stats.ratings import Counts
 from readerstudy.stats.results import Comparison, Estimate, Inference, Interval
 from readerstudy.stats.settings import Settings
@@ -27,11 +28,11 @@ def sentence(found: Inference, settings: Settings) -> str:
     if not found.comparisons:
         only = found.estimates[0]
         interval = f" ({level} CI {format_interval(only.ci)})" if only.ci else ""
-        return f"The {found.metric} of {_called(only)} was {only.estimate:.3f}{interval}. {only.note}".strip()
+        return f"The {found.metric} of {called(only)} was {only.estimate:.3f}{interval}. {only.note}".strip()
     primary = found.comparisons[0]
     a, b = estimates[primary.a], estimates[primary.b]
     facts = (
-        f"The {found.metric} was {a.estimate:.3f} for {_called(a)} and {b.estimate:.3f} for {_called(b)}, "
+        f"The {found.metric} was {a.estimate:.3f} for {called(a)} and {b.estimate:.3f} for {called(b)}, "
         f"a difference of {primary.difference:+.3f}"
     )
     if primary.p is None:
@@ -39,12 +40,10 @@ def sentence(found: Inference, settings: Settings) -> str:
     sides = "" if settings.alternative == "two-sided" else "one-sided "
     p = format_p(primary.p)
     evidence = f"{level} CI {format_interval(primary.ci)}, {sides}p {p if p.startswith('<') else '= ' + p}"
-    return (
-        f"{facts} ({evidence}). {_verdict(primary, _called(a), _called(b), settings)} {primary.note}".strip()
-    )
+    return f"{facts} ({evidence}). {_verdict(primary, called(a), called(b), settings)} {primary.note}".strip()
 
 
-def _called(estimate: Estimate) -> str:
+def called(estimate: Estimate | Panel) -> str:
     return f"modality {estimate.name}" if estimate.name == estimate.modality else estimate.name
 
 

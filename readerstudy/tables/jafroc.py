@@ -44,9 +44,9 @@ def read_jafroc(sheets: Sequence[Sheet], name: str) -> Ratings | FreeResponse:
     if paradigm == "FROC" or not _one_score_a_case(lesions, marks):
         if paradigm == "ROC":
             raise InputError(
-                f"{name} says that it is ROC, but a case has two scores from one reader, several "
-                "lesions, or a false "
-                "positive although it is diseased. Remove those rows, or set the paradigm to FROC."
+                f"{name} says that it is ROC, but a case has two scores from one reader, several lesions, "
+                "or a false positive although it is diseased. Remove those rows, or set the paradigm to "
+                "FROC."
             )
         return data
     if paradigm != "ROC" and np.isinf(data.highest.scores).any():

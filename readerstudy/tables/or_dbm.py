@@ -44,9 +44,8 @@ def read_or_dbm(content: bytes, name: str) -> Ratings:
             if sizes.setdefault(truth, len(block)) != len(block):
                 raise InputError(
                     f"{name}, line {number}: reader {reader} has {len(block)} "
-                    f"{'diseased' if truth else 'healthy'} "
-                    f"cases, and the first reader {sizes[truth]}. "
-                    "In this format every reader scores every case."
+                    f"{'diseased' if truth else 'healthy'} cases, and the first reader {sizes[truth]}. In "
+                    "this format every reader scores every case."
                 )
             rows += [
                 Rating(reader, modality, str(case), truth, sign * score)

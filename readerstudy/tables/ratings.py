@@ -54,7 +54,15 @@ def read_study_file(source: Path | bytes, name: str) -> Ratings | FreeResponse:
     sheets = read_sheets(content, name)
     if is_jafroc(sheets):
         return read_jafroc(sheets, name)
-    return _from_table(find_header(sheets, name, COLUMNS, required=("truth",)), name)
+    try:
+        header = find_header(sheets, name, COLUMNS, required=("truth",))
+    except InputError as error:
+        if "truth" not in str(error):
+            raise
+        raise InputError(
+            f"{error} Free-response marks need their table of lesions as a second file."
+        ) from None
+    return _from_table(header, name)
 
 
 def ratings_rows(ratings: Ratings) -> Iterator[tuple[Cell, ...]]:

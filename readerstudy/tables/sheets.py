@@ -108,9 +108,8 @@ def _require_modest_when_unpacked(content: bytes, name: str) -> None:
             )
             if furthest and columns * int(furthest[2]) > MAX_SHEET_CELLS:
                 raise InputError(
-                    f"{name} has a sheet that reaches to cell "
-                    f"{(furthest[1] + furthest[2]).decode()}, past the "
-                    f"limit of {MAX_SHEET_CELLS:,} cells. Copy just the table into a new workbook."
+                    f"{name} has a sheet that reaches to cell {(furthest[1] + furthest[2]).decode()}, past "
+                    f"the limit of {MAX_SHEET_CELLS:,} cells. Copy just the table into a new workbook."
                 )
 
 

@@ -121,7 +121,7 @@ def test_lesions_numbered_within_their_patient_are_separate_cases():
         ("Leser,case,truth,score\nA,1,1,3\nB,1,1,3", "repeats row 2.*No column is called reader"),
         ("reader,modality,case,truth,age\nA,ct,1,1,60", "has no scores"),
         ("reader,truth,score\nA,1,3", "no column called case"),
-        ("reader,modality,case,lesion,score\nA,ct,1,0,3", "lacks a column.*truth"),
+        ("reader,modality,case,lesion,score\nA,ct,1,0,3", "lacks a column.*truth.*Free-response marks need"),
         ("case,truth,R1,R2,PSA\n1,1,3,4,4.5", 'the column "PSA" holds numbers'),
         ("case,truth,Ann,Bo,years\n1,1,3,4,67", 'the column "years" holds numbers'),
         ("case,truth,R1,R2\n1,1,3,4\n2,0,2,3-4", 'row 3: the score under "R2" is "3-4"'),
