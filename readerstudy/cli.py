@@ -12,6 +12,8 @@ STANDALONE_COMMANDS = {"analyze": "readerstudy.standalone.analyze"}
 
 def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
+    # OpenMP's threads otherwise spin while they wait, and one busy core then slows training twentyfold.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         if name in STANDALONE_COMMANDS:
             importlib.import_module(STANDALONE_COMMANDS[name]).main(sys.argv[2:])

@@ -41,7 +41,7 @@ def froc_curves(result: FrocAnalysis) -> Drawing:
         axes.set(xlabel="False positives a case", ylabel="Share of lesions found", ylim=(0, 1.01))
         axes.set_xlim(left=0)
 
-    return Drawing("froc", "FROC curves", f"{_AVERAGE} The legend gives each wAFROC figure.", draw, (7, 4.4))
+    return Drawing("froc", "FROC curves", f"{_AVERAGE} The legend gives each wAFROC figure.", draw, (7, 5.4))
 
 
 def stratum_title(stratum: Stratum) -> str:
@@ -75,18 +75,25 @@ def _roc_drawing(
 ) -> Drawing:
     shown = plots[:_MOST_PLOTS]
     columns, rows = min(len(shown), _PLOTS_A_ROW), ceil(len(shown) / _PLOTS_A_ROW)
+    most_curves = max(len(estimates) for _, estimates, _ in shown)
 
     def draw(figure: Figure) -> None:
         for index, (heading, estimates, curves) in enumerate(shown, 1):
             axes = figure.add_subplot(rows, columns, index)
             axes.plot([0, 1], [0, 1], color=RULE, linewidth=1)
             _plot(axes, estimates, curves, colours)
-            axes.set(title=heading, xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity", aspect=1)
+            axes.set(
+                title=heading,
+                xlabel="1 \N{MINUS SIGN} specificity",
+                ylabel="Sensitivity",
+                box_aspect=1,
+                anchor="N",
+            )
             axes.set(xlim=(-0.01, 1), ylim=(0, 1.01))
 
     omitted = f" The first {len(shown)} of {len(plots)} plots are shown." if len(plots) > len(shown) else ""
     return Drawing(
-        name, title, caption + omitted, draw, (max(3.9 * columns, 5.2), (4.1 if columns > 1 else 5) * rows)
+        name, title, caption + omitted, draw, (max(3.9 * columns, 5.2), (4.3 + 0.2 * most_curves) * rows)
     )
 
 
@@ -100,4 +107,5 @@ def _plot(
         repeats = sum(colours[earlier.name] == colour for earlier in estimates[:index])
         style = ("solid", "dashed", "dotted", "dashdot")[repeats % 4]
         lines += axes.plot(curve.x, curve.y, color=colour, linestyle=style, linewidth=1.6)
-    axes.legend(lines, [f"{label(one.name)}: {one.estimate:.2f}" for one in estimates], loc="lower right")
+    names = [f"{label(one.name)}: {one.estimate:.2f}" for one in estimates]
+    axes.legend(lines, names, loc="upper left", bbox_to_anchor=(0, -0.15), borderaxespad=0, borderpad=0)

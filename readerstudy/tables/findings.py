@@ -33,6 +33,7 @@ COLUMNS = {
     ),
     "Gleason score": ("Gleason", "GS"),
     "basis": ("truth basis", "reference standard", "histopath type"),
+    "PI-RADS": ("clinical PI-RADS", "reported PI-RADS", "PI-RADS score"),
     "age": ("patient age", "age years"),
     "PSA": ("PSA ng ml",),
     "prostate volume": ("prostate volume ml", "gland volume"),
@@ -58,6 +59,7 @@ class Statement:
     stated_significant: bool | None = None
     grade_group: int | None = None
     basis: str = ""
+    reported_category: int | None = None
     clinical: dict[str, float] = field(default_factory=dict)
 
 
@@ -95,7 +97,7 @@ def _require_usable(table: Table) -> None:
         raise InputError(f"{NAME} has no position. Add a column named position, or three named x, y and z.")
     if not has_position and not found & {*_TRUTHS, *(column for column, _ in CLINICAL.values())}:
         raise InputError(f"{NAME} has no column to import. It needs a position and a zone, a truth or a PSA.")
-    if has_position and "zone" not in found and not found & set(_TRUTHS):
+    if has_position and "zone" not in found and not found & {*_TRUTHS, "PI-RADS"}:
         raise InputError(f"{NAME} has positions but no zone. Add a column named zone.")
     for number, truth in zip(table.row_numbers, table.columns.get("truth", ()), strict=False):
         if parse_number(truth) not in (None, 0, 1):
@@ -135,6 +137,7 @@ def _statement(given: Mapping[str, str]) -> Statement:
         stated_significant=truth if isinstance(truth, bool) else None,
         grade_group=grade_groups.pop() if grade_groups else None,
         basis=cells.parse_basis(given["basis"]) if "basis" in given else "",
+        reported_category=cells.parse_category(given["PI-RADS"]) if "PI-RADS" in given and position else None,
         clinical={
             name: cells.parse_measurement(given[column], column, largest)
             for name, (column, largest) in CLINICAL.items()

@@ -96,6 +96,13 @@ def parse_truth(text: str) -> bool | int:
     )
 
 
+def parse_category(text: str) -> int:
+    number = parse_number(text)
+    if number is None or number not in range(1, 6):
+        raise InputError("the PI-RADS category must be 1 to 5.")
+    return int(number)
+
+
 def parse_basis(text: str) -> str:
     for basis, pattern in _BASES.items():
         if re.search(pattern, text, re.IGNORECASE):

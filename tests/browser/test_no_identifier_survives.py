@@ -11,7 +11,7 @@ def test_nothing_is_left_of_any_identifier_after_good_and_failed_imports(browser
     sent, temporary, exported = tmp_path / "sent", tmp_path / "temporary", tmp_path / "exported"
     good = exams.write(planting.planted_exam(attributes), sent / "PLANTED^Name.PLANTED")
     damaged = exams.write(planting.planted_exam(attributes, "PLANTED0043"), sent / "PLANTED damaged")
-    (damaged / "IM3").write_bytes((damaged / "IM3").read_bytes()[:-100])
+    (damaged / "IM3").write_bytes((damaged / "IM3").read_bytes()[:-1000])
     (damaged / "PLANTED letter.txt").write_text("PLANTED")
     (damaged / "PLANTED0044_t2w.mha").write_text("ObjectType = PLANTED\nElementDataFile = LOCAL\n")
     (sent / "report.PLANTED").write_text("PLANTED")

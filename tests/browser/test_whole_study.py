@@ -120,6 +120,7 @@ def set_up_study(coordinator):
     coordinator.follow("Results")
     coordinator.sees("No readings yet")
     coordinator.follow("Overview")
+    coordinator.sees("Grade group 2 or more")
     coordinator.screenshot("study-overview")
     coordinator.press("Open for reading")
     coordinator.sees("The study is open")

@@ -33,9 +33,14 @@ class StaffInvitationForm(forms.ModelForm):
 class AccountForm(forms.ModelForm):
     class Meta:
         model = User
-        fields = ["name", *STAFF_ROLES, "is_active"]
+        fields = ["name", "email", "staff_account", *STAFF_ROLES, "is_active"]
+        labels = {"staff_account": "The same person's staff account, if any"}
+        help_texts = {
+            "staff_account": "A reading of a patient whose truth it has seen is reported as a deviation."
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for role in STAFF_ROLES if self.instance.is_reader else ():
-            del self.fields[role]
+        self.fields["staff_account"].queryset = User.objects.exclude(**dict.fromkeys(STAFF_ROLES, False))  # type: ignore[attr-defined]
+        for name in STAFF_ROLES if self.instance.is_reader else ("staff_account", "email"):
+            del self.fields[name]

@@ -25,6 +25,11 @@ class User(AbstractBaseUser):
         max_length=150, unique=True, null=True, validators=[UnicodeUsernameValidator()]
     )
     name = models.CharField(max_length=150)
+    email = models.EmailField("email, for reminders (optional)", blank=True)
+    # A radiologist who also coordinates has two accounts, and what one has seen counts for the other.
+    staff_account = models.ForeignKey(
+        "self", null=True, blank=True, on_delete=models.PROTECT, related_name="+"
+    )
     is_active = models.BooleanField("may sign in", default=True)
     is_admin = models.BooleanField(
         "admin", default=False, help_text="Manages people, and sees every study and its results."

@@ -23,4 +23,11 @@ def update_account(user: User, actor: User) -> None:
     if user == actor and not (user.is_admin and user.is_active):
         raise InputError("You cannot take away your own access. Ask another admin.")
     user.save()
-    trail.record("account.changed", user, actor, roles=user.roles, is_active=user.is_active)
+    trail.record(
+        "account.changed",
+        user,
+        actor,
+        roles=user.roles,
+        is_active=user.is_active,
+        staff_account=user.staff_account_id,
+    )

@@ -9,7 +9,7 @@ from django.db.models import Prefetch, QuerySet
 
 from readerstudy.apps.cases.models import Exam, Finding, Series
 from readerstudy.apps.truth import services as truth
-from readerstudy.apps.truth.models import ExamTruth, FindingTruth
+from readerstudy.apps.truth.models import ExamTruth, FindingTruth, ReportedCategory, Truth
 from readerstudy.errors import InputError
 from readerstudy.imaging.roles import Role
 from readerstudy.tables.findings import CLINICAL, Statement
@@ -26,6 +26,8 @@ class ExamRecord:
     whole: ExamTruth
     findings: list[FindingTruth]
     """Each with its finding. One whose truth is unknown is saved without it."""
+    categories: dict[int, int]
+    """The clinical report's, by the finding's number."""
     given_clinical: dict[str, float] = field(default_factory=dict)
 
     def outside_t2_mm(self, position_lps_mm: Sequence[float]) -> float:
@@ -57,6 +59,7 @@ class ExamRecord:
         additions = {
             "finding": len(self.findings) > count,
             "truth": before != (subject.stated_significant, subject.grade_group, subject.basis),
+            "reported category": self._take_category(subject, statement.reported_category),
             "clinical values": self._take_clinical(statement.clinical),
         }
         return ", ".join(name for name, is_added in additions.items() if is_added)
@@ -78,6 +81,14 @@ class ExamRecord:
         self.findings.append(FindingTruth(finding=finding))
         return self.findings[-1]
 
+    def _take_category(self, subject: Truth, category: int | None) -> bool:
+        if category is None or not isinstance(subject, FindingTruth):
+            return False
+        is_new = subject.finding.number not in self.categories
+        if self.categories.setdefault(subject.finding.number, category) != category:
+            raise InputError("its PI-RADS category conflicts with an earlier row or import.")
+        return is_new
+
     def _take_clinical(self, clinical: dict[str, float]) -> bool:
         for name, value in clinical.items():
             if self.given_clinical.setdefault(name, value) != value:
@@ -95,21 +106,29 @@ def load_records(exams: QuerySet[Exam]) -> dict[str, list[ExamRecord]]:
     preferred = Prefetch(
         "series", Series.objects.filter(is_preferred=True).defer("slice_lengths", "attributes")
     )
+    reported = truth.reported_categories(exams)
     records = defaultdict(list)
     for exam in exams.select_related("patient").prefetch_related("findings", preferred):
         findings = []
         for finding in exam.findings.all():
             findings.append(of_findings.get(finding.pk) or FindingTruth())
             findings[-1].finding = finding
-        records[exam.patient.number_key].append(
-            ExamRecord(exam, of_exams.get(exam.pk) or ExamTruth(exam=exam), findings)
-        )
+        categories = {one.number: reported[one.pk] for one in exam.findings.all() if one.pk in reported}
+        whole = of_exams.get(exam.pk) or ExamTruth(exam=exam)
+        records[exam.patient.number_key].append(ExamRecord(exam, whole, findings, categories))
     return records
 
 
 def save_records(records: Sequence[ExamRecord]) -> None:
     finding_truths = [one for record in records for one in record.findings]
     Finding.objects.bulk_create(one.finding for one in finding_truths if one.finding.pk is None)
+    categories = (
+        ReportedCategory(finding=one.finding, category=record.categories[one.finding.number])
+        for record in records
+        for one in record.findings
+        if one.finding.number in record.categories
+    )
+    ReportedCategory.objects.bulk_create(categories, ignore_conflicts=True)
     for model, truths in ((FindingTruth, finding_truths), (ExamTruth, [record.whole for record in records])):
         known = [one for one in truths if one.is_known]
         model.objects.filter(pk__in=[one.pk for one in known if one.pk]).delete()

@@ -16,7 +16,7 @@ from readerstudy.tables.findings import CLINICAL
 from readerstudy.tables.writer import Cell, csv_bytes
 
 _HEADER = [
-    *("patient", "exam id", "position", "zone", "truth", "grade group", "basis"),
+    *("patient", "exam id", "position", "zone", "truth", "grade group", "basis", "PI-RADS"),
     *(column for column, _ in CLINICAL.values()),
     "simulated",
 ]
@@ -67,12 +67,14 @@ def _made(folder: Path) -> Path:
 def _rows(record: ExamRecord) -> Iterator[list[Cell]]:
     exam = record.exam
 
-    def row(position: str, zone: str, truth: Truth) -> list[Cell]:
-        known: list[Cell] = [truth.stated_significant, truth.grade_group, truth.basis]
+    def row(position: str, zone: str, truth: Truth, category: int | None) -> list[Cell]:
+        known: list[Cell] = [truth.stated_significant, truth.grade_group, truth.basis, category]
         clinical = [getattr(exam, name) for name in CLINICAL]
         return [exam.patient.pseudonym, exam.uid, position, zone, *known, *clinical, exam.is_simulated]
 
     for truth in record.findings:
-        yield row(" ".join(map(repr, truth.finding.position_lps_mm)), truth.finding.zone, truth)
+        finding = truth.finding
+        position = " ".join(map(repr, finding.position_lps_mm))
+        yield row(position, finding.zone, truth, record.categories.get(finding.number))
     if record.whole.is_known or not record.findings:
-        yield row("", "", record.whole)
+        yield row("", "", record.whole, None)

@@ -5,6 +5,7 @@ from django import forms
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.studies.models import Study, StudyReader
+from readerstudy.apps.truth.models import DEFAULT_SIGNIFICANT_GRADE_GROUP
 
 
 def _cohorts(label: str, help_text: str = "") -> "forms.ModelMultipleChoiceField[Cohort]":
@@ -23,6 +24,7 @@ class StudyForm(forms.ModelForm):
         label="Significant cancer",
         choices=[(1, "Any cancer"), *((group, f"Grade group {group} or more") for group in (2, 3, 4))],
         coerce=int,
+        initial=DEFAULT_SIGNIFICANT_GRADE_GROUP,
         help_text="A truth given as yes or no is taken to mean grade group 2 or more.",
     )
 

@@ -1,6 +1,7 @@
 from django.db import models
 
-from readerstudy.apps.cases.models import Exam, Finding, StoredVolume
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.cases.models import Exam, Finding, Patient, StoredVolume
 
 DEFAULT_SIGNIFICANT_GRADE_GROUP = 2
 
@@ -46,6 +47,26 @@ class Truth(models.Model):
 
 class FindingTruth(Truth):
     finding = models.OneToOneField(Finding, on_delete=models.CASCADE, related_name="+")
+
+
+class ReportedCategory(models.Model):
+    """The PI-RADS category in the clinical report. It decided who had a biopsy, so it betrays the outcome."""
+
+    finding = models.OneToOneField(Finding, on_delete=models.CASCADE, related_name="+")
+    category = models.PositiveSmallIntegerField()
+
+
+class Exposure(models.Model):
+    """The first time that someone was shown a patient's truth."""
+
+    user = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    patient = models.ForeignKey(Patient, on_delete=models.CASCADE, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+    # The name of the page or download.
+    place = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "patient"], name="exposure_once_a_patient")]
 
 
 class ExamTruth(Truth):

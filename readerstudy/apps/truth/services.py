@@ -14,6 +14,7 @@ from readerstudy.apps.truth.models import (
     Basis,
     ExamTruth,
     FindingTruth,
+    ReportedCategory,
     Truth,
 )
 from readerstudy.errors import InputError
@@ -29,6 +30,11 @@ def finding_truths(exams: QuerySet[Exam]) -> dict[int, FindingTruth]:
 def exam_truths(exams: QuerySet[Exam]) -> dict[int, ExamTruth]:
     """By the exam's id."""
     return {truth.exam_id: truth for truth in ExamTruth.objects.filter(exam__in=exams)}
+
+
+def reported_categories(exams: QuerySet[Exam]) -> dict[int, int]:
+    """The clinical report's PI-RADS category, by the finding's id."""
+    return dict(ReportedCategory.objects.filter(finding__exam__in=exams).values_list("finding", "category"))
 
 
 def finding_outcomes(exams: QuerySet[Exam], from_grade_group: int) -> dict[int, bool]:

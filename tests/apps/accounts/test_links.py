@@ -33,7 +33,7 @@ def test_the_first_admins_link_works_once_and_gives_every_role(client):
 def test_a_weak_password_or_a_taken_name_does_not_use_the_link_up(client):
     account("Someone")
     path = links.first_admin_path()
-    assert "already exists" in client.post(path, NEW).text
+    assert "That username is taken" in client.post(path, NEW).text
     assert (
         "too short" in client.post(path, NEW | {"username": "new", "password1": "x", "password2": "x"}).text
     )

@@ -34,7 +34,7 @@ def table():
     rng = np.random.default_rng(0)
     lines = [
         f"{reader},{modality},MRN{case}x,MRN{case // 2},{case % 3 == 0},{rng.normal(case % 3 == 0):.3f}"
-        for reader in ("A", "B", "C", "CAD")
+        for reader in ("A", "B", "C", "D")
         for modality in ("old", ODD_NAME)
         for case in range(60)
     ]
@@ -60,9 +60,9 @@ def test_the_settings_reach_the_engine_and_bad_ones_are_explained(client, upload
     )
     assert "A margin needs a direction" in client.post(address, usual | {"margin": 0.05}).text
     assert "spaces between" in client.post(address, usual | {"thresholds": "3,4"}).text
-    client.post(address, usual | {"method": "or", "alpha": 0.1, "thresholds": "0 0.5", "algorithms": ["CAD"]})
+    client.post(address, usual | {"method": "or", "alpha": 0.1, "thresholds": "0 0.5", "algorithms": ["D"]})
     studies.run_jobs()
-    ratings = read_ratings(table(), "table").with_algorithms(["CAD"])
+    ratings = read_ratings(table(), "table").with_algorithms(["D"])
     assert Analysis.objects.first().result == analyze(
         ratings, Settings(method="or", alpha=0.1, thresholds=(0, 0.5))
     )

@@ -2,7 +2,7 @@ import pytest
 
 from readerstudy.apps.cases.models import Exam, Finding
 from readerstudy.apps.truth.models import ExamTruth, FindingTruth
-from readerstudy.apps.truth.services import exam_outcomes, finding_outcomes
+from readerstudy.apps.truth.services import exam_outcomes, finding_outcomes, reported_categories
 from tests.support import exams
 from tests.support.exams import INSIDE
 from tests.support.importing import import_images, import_table
@@ -96,3 +96,9 @@ def test_a_patient_with_two_exams_needs_a_date_that_fits_just_one(tmp_path):
     assert "no exam on that date" in import_table("patient,MRI date,truth\n007,2021-03-04,yes\n")[0]
     assert import_table("patient,MRI date,truth\n007,03/04/2021,yes\n") == []
     assert ExamTruth.objects.get().exam == Exam.objects.latest("pk")
+
+
+def test_the_reports_category_is_kept_with_its_finding():
+    assert import_table(f"patient,position,zone,PI-RADS\n007,{INSIDE},PZ,4\n") == []
+    assert reported_categories(Exam.objects.all()) == {Finding.objects.get().pk: 4}
+    assert "conflicts" in import_table(f"patient,position,PI-RADS\n007,{INSIDE},3\n")[0]

@@ -32,6 +32,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=150)),
+                (
+                    "email",
+                    models.EmailField(
+                        blank=True, max_length=254, verbose_name="email, for reminders (optional)"
+                    ),
+                ),
                 ("is_active", models.BooleanField(default=True, verbose_name="may sign in")),
                 (
                     "is_admin",
@@ -57,16 +63,19 @@ class Migration(migrations.Migration):
                         verbose_name="statistician",
                     ),
                 ),
+                (
+                    "staff_account",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
                 "ordering": ["name", "id"],
-                "constraints": [
-                    models.UniqueConstraint(
-                        django.db.models.functions.text.Lower("username"),
-                        name="username_in_any_case",
-                        violation_error_message="That username is taken.",
-                    )
-                ],
             },
         ),
         migrations.CreateModel(
@@ -90,5 +99,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("username"),
+                name="username_in_any_case",
+                violation_error_message="That username is taken.",
+            ),
         ),
     ]

@@ -1,5 +1,8 @@
+import warnings
 from argparse import ArgumentParser
 from typing import Any
+
+from celery.exceptions import SecurityWarning
 
 from readerstudy.apps.command import HomeCommand
 from readerstudy.apps.jobs.registry import Queue
@@ -16,6 +19,8 @@ class Command(HomeCommand):
         parser.add_argument("queue", type=Queue, choices=list(Queue), help="short: imports and analyses.")
 
     def handle(self, *args: Any, queue: Queue, **options: Any) -> None:
+        # It warns root of messages that could run code. Ours are JSON, and hold one number.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         app.Worker(
             queues=[queue.value],
             hostname=f"{queue}@%h",
