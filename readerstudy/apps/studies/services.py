@@ -12,7 +12,7 @@ from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.cases.services import slug_of
 from readerstudy.apps.studies.candidates import Candidate, candidates
-from readerstudy.apps.studies.models import Arm, Assignment, Study, StudyCase, StudyReader
+from readerstudy.apps.studies.models import Arm, Assignment, Protocol, Study, StudyCase, StudyReader
 from readerstudy.apps.studies.scoring import is_scoring, start_scoring
 from readerstudy.errors import InputError
 
@@ -27,6 +27,7 @@ def create_study(study: Study, cohorts: Iterable[Cohort], actor: User) -> Study:
     study.save()
     study.cohorts.set(cohorts)
     study.team.add(actor)
+    Protocol.objects.create(study=study)
     Arm.objects.create(study=study, name=UNAIDED)
     trail.record("study.created", study, actor, task=study.task, seed=study.seed)
     return study
@@ -57,7 +58,7 @@ def sample_cases(study: Study, size: int, actor: User) -> None:
 def add_reader(reader: StudyReader, actor: User) -> StudyReader:
     """A reader who joins an open study gets a worklist at once, and nobody else's changes."""
     study = reader.study
-    if _locked(study).status == Study.Status.CLOSED:
+    if _locked(study).status in (Study.Status.CLOSED, Study.Status.LOCKED):
         raise InputError("The study is closed. Reopen it to add a reader.")
     if not reader.user.is_reader:
         raise InputError("Staff accounts see truth, so they cannot read.")

@@ -25,6 +25,7 @@ class Study(models.Model):
         DRAFT = "draft"
         OPEN = "open", "Open for reading"
         CLOSED = "closed"
+        LOCKED = "locked"
 
     class Task(models.TextChoices):
         SCORE = "score", "Score given findings"
@@ -40,6 +41,7 @@ class Study(models.Model):
     cohorts = models.ManyToManyField(Cohort, related_name="+")
     team = models.ManyToManyField(User, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    opened_at = models.DateTimeField(null=True)
 
     objects = StudyManager()
 
@@ -56,6 +58,13 @@ class Study(models.Model):
     @property
     def is_open(self) -> bool:
         return self.status == self.Status.OPEN
+
+    @property
+    def is_locked(self) -> bool:
+        return self.status == self.Status.LOCKED
+
+    def training_cases(self) -> models.QuerySet["StudyCase"]:
+        return StudyCase.with_training.filter(study=self, is_training=True)
 
     def exams(self) -> models.QuerySet[Exam]:
         return Exam.objects.filter(pk__in=self.cases.values("exam"))
@@ -75,13 +84,29 @@ class Study(models.Model):
 
 
 class Arm(models.Model):
-    """A condition under which cases are read. It is the modality of the ratings table."""
+    """A condition under which cases are read. It is the modality of the ratings table.
+
+    A study's first arm is its baseline.
+    """
+
+    class Sequences(models.TextChoices):
+        MULTIPARAMETRIC = "multiparametric", "Multiparametric: T2, DWI and DCE"
+        BIPARAMETRIC = "biparametric", "Biparametric: T2 and DWI"
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="arms")
     name = models.CharField(max_length=40)
+    is_aided = models.BooleanField(default=False)
+    # Left empty, those of the reading form.
+    sequences = models.CharField(max_length=16, choices=Sequences, blank=True)
 
     class Meta:
+        ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="arm_name_once")]
+
+
+class AnalysedCases(models.Manager["StudyCase"]):
+    def get_queryset(self) -> models.QuerySet["StudyCase"]:
+        return super().get_queryset().filter(is_training=False)
 
 
 class StudyCase(models.Model):
@@ -92,14 +117,25 @@ class StudyCase(models.Model):
     exam = models.ForeignKey(Exam, on_delete=models.PROTECT, related_name="+")
     # A finding can be removed only while no open study has its exam.
     finding = models.ForeignKey(Finding, null=True, on_delete=models.CASCADE, related_name="+")
+    # From 1, set on opening.
+    block = models.PositiveSmallIntegerField(default=1)
+    is_training = models.BooleanField(default=False)
+    # What a reader is told after submitting a training case, as lines of text. Written on opening.
+    feedback = models.JSONField(default=list)
+
+    # The default, and so `study.cases`, leaves training cases out: none can slip into a result.
+    objects = AnalysedCases()
+    with_training = models.Manager["StudyCase"]()
 
     class Meta:
         ordering = ["number"]
-        constraints = [models.UniqueConstraint(fields=["study", "number"], name="case_number_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "is_training", "number"], name="case_number_once")
+        ]
 
     @property
     def label(self) -> str:
-        return f"C{self.number}"
+        return f"{'T' if self.is_training else 'C'}{self.number}"
 
     @property
     def subject_id(self) -> int:
@@ -118,6 +154,11 @@ class StudyReader(models.Model):
     group = models.CharField(max_length=16, choices=Group)
     years_of_experience = models.PositiveSmallIntegerField()
     is_simulated = models.BooleanField(default=False)
+    # Both are set when the reader gets a worklist.
+    block = models.PositiveSmallIntegerField(default=1)
+    started_at = models.DateTimeField(null=True)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawal_reason = models.CharField(max_length=500, blank=True)
 
     class Meta:
         ordering = ["number"]
@@ -159,6 +200,13 @@ class Assignment(models.Model):
     arm = models.ForeignKey(Arm, on_delete=models.PROTECT, related_name="+")
     # From 1, in the reader's own order.
     position = models.PositiveIntegerField()
+    # From 1, or 0 for training. A washout parts a patient's readings in different sessions.
+    session = models.PositiveSmallIntegerField(default=1)
+    # A second reading of the case in the same arm, which serves agreement alone.
+    is_repeat = models.BooleanField(default=False)
+    # When anything of the case was last sent to the reader, if only ahead of time, or was submitted.
+    seen_at = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True)
     submitted_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -1,0 +1,105 @@
+"""A study's protocol in words, for its page, its amendments and its report."""
+
+from collections.abc import Iterator
+
+from readerstudy.apps.studies.models import Arm, Protocol, Study
+from readerstudy.apps.truth.models import Basis
+from readerstudy.stats.panels import ALL_READERS
+
+METHODS = {
+    "bootstrap": "Bootstrap over readers and patients",
+    "or": "Obuchowski-Rockette, with the jackknife",
+    "ustat": "U-statistic",
+    "ustat-mle": "U-statistic, with the maximum-likelihood variance",
+}
+_DESIGNS = {
+    Protocol.Design.SINGLE: "Single arm",
+    Protocol.Design.SEQUENTIAL: "Sequential: each patient is read unaided, and then at once with the aid",
+    Protocol.Design.CROSSOVER: "Crossover: each patient is read in both arms, in counterbalanced order",
+}
+
+Item = tuple[str, str]
+
+
+def described(study: Study) -> list[Item]:
+    """Labels and texts. It names no person and no patient, and tells nothing of any case's truth."""
+    protocol = Protocol.objects.select_related("aid_model").get(study=study)
+    return [*_design(study, protocol), *_aid(study, protocol), *_truth(study, protocol), *_analysis(protocol)]
+
+
+def side_text(who: str, modality: str) -> str:
+    return f"{who or ALL_READERS} ({modality})"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _design(study: Study, protocol: Protocol) -> Iterator[Item]:
+    yield "Task", study.get_task_display()
+    yield "Design", _DESIGNS[Protocol.Design(protocol.design)]
+    yield "Arms", "; ".join(map(_arm_text, study.arms.all()))
+    split = f"Split-plot, in {protocol.blocks} blocks of readers and patients, balanced by truth and zone"
+    yield "Allocation", f"{split if protocol.blocks > 1 else 'Fully crossed'}, from seed {study.seed}"
+    patients = study.cases.values("exam__patient").distinct().order_by().count()
+    yield "Cases", f"{counted(study.cases.count(), 'case')} of {counted(patients, 'patient')}"
+    readers = [
+        f"{reader.label} ({reader.group}{', withdrawn' * bool(reader.withdrawn_at)})"
+        for reader in study.readers.all()
+    ]
+    yield "Readers", ", ".join(readers) or "None"
+    yield "Models", ", ".join(study.model_readers.values_list("name", flat=True)) or "None"
+    if protocol.has_washout:
+        days = counted(protocol.washout_days, "day")
+        yield "Washout", f"{days} since the reader last saw the patient, in another session or study"
+    if protocol.repeated_patients:
+        each = " of each block" * (protocol.blocks > 1)
+        yield "Repeats", f"{counted(protocol.repeated_patients, 'patient')}{each}, in a last session"
+    if training := study.training_cases().count():
+        yield "Training", f"{counted(training, 'case')} with feedback, of patients outside the study"
+    if protocol.days_per_session:
+        yield "Time allowed", f"{counted(protocol.days_per_session, 'day')} a session"
+
+
+def _arm_text(arm: Arm) -> str:
+    return f"{arm.name} ({arm.sequences})" if arm.sequences not in ("", arm.name) else arm.name
+
+
+def _aid(study: Study, protocol: Protocol) -> Iterator[Item]:
+    if not study.arms.filter(is_aided=True).exists():
+        return
+    if study.task == Study.Task.DETECT:
+        yield "Aid", "An uploaded detection map, and the category of its highest value"
+    else:
+        yield "Aid", f"The category from {protocol.aid_model.name}" if protocol.aid_model else "Not chosen"
+    rules = [
+        f"{head}{': ' * bool(head)}{', '.join(f'{point:.4g}' for point in points)}"
+        for head, points in sorted(protocol.cut_points.items())
+    ]
+    fixed = f"Categories 2 to 5 start at {'; '.join(rules)}. {protocol.cut_points_source}"
+    yield "Aid's categories", fixed if rules else "Not fixed"
+
+
+def _truth(study: Study, protocol: Protocol) -> Iterator[Item]:
+    yield "Significant cancer", f"Grade group {study.significant_grade_group} or more"
+    bases = [basis.label.lower() for basis in Basis if basis in protocol.truth_bases]
+    yield "Truth that counts", ", ".join(bases).capitalize() or "Any"
+    if study.task == Study.Task.DETECT:
+        rule = protocol.get_match_rule_display()
+        yield "A mark hits a lesion", rule.replace("the distance", f"{protocol.match_distance_mm:g} mm")
+
+
+def _analysis(protocol: Protocol) -> Iterator[Item]:
+    if sides := protocol.primary_sides():
+        yield "Primary comparison", f"AUC of {' minus '.join(side_text(*side) for side in sides)}"
+        if protocol.margin:
+            yield "Hypothesis", f"Non-inferiority, with a margin of {protocol.margin:g}"
+        else:
+            yield "Hypothesis", "A difference" if protocol.alternative == "two-sided" else "Superiority"
+    else:
+        yield "Primary comparison", "None was chosen"
+    yield "Method", METHODS[protocol.method]
+    yield "Seed of the analysis", str(protocol.seed)
+    yield "Thresholds", ", ".join(f"{one:g}" for one in protocol.thresholds) or "The scale's usual ones"
+    if protocol.power_statement:
+        yield "Power", protocol.power_statement
