@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -150,12 +149,12 @@ def _read(options: dict) -> Ratings | FreeResponse:
     data = (
         read_free_response(path, path.name, truth, truth.name) if truth else read_study_file(path, path.name)
     )
-    ratings = (data if isinstance(data, Ratings) else data.highest).with_algorithms(options["algorithm"])
+    data = data.with_algorithms(options["algorithm"])
     for group, *readers in options["group"]:
         if not readers:
             raise InputError(f"--group takes a name and then its readers, as in: --group {group} R1 R2 R3")
-        ratings = ratings.with_group(group, readers)
-    return ratings if isinstance(data, Ratings) else replace(data, highest=ratings)
+        data = data.with_group(group, readers)
+    return data
 
 
 def _write(ratings: Ratings, path: Path) -> None:

@@ -100,7 +100,7 @@ def judgeable(ratings: Ratings) -> tuple[Ratings, list[str]]:
         raise InputError(
             f"There is no {absent}. An AUC needs both classes: check the truth, or add such cases."
         )
-    usable = _read_both_classes(ratings)
+    usable = read_both_classes(ratings)
     if not usable.any():
         raise InputError(
             "No reader has scored both a healthy and a diseased case in one modality, so there is no AUC. "
@@ -116,7 +116,7 @@ def judgeable(ratings: Ratings) -> tuple[Ratings, list[str]]:
     return ratings.of_columns(usable), [*notes, note]
 
 
-def _read_both_classes(ratings: Ratings) -> BoolArray:
+def read_both_classes(ratings: Ratings) -> BoolArray:
     diseased, healthy = (ratings.read[:, members].any(axis=1) for members in (ratings.truth, ~ratings.truth))
     return np.asarray(diseased & healthy)
 
@@ -151,7 +151,7 @@ def _stratum(
     counts = ratings.counts()
     fewest = min(counts.diseased_patients, counts.healthy_patients)
     size = f"{counts.diseased_patients} with disease and {counts.healthy_patients} without"
-    usable = _read_both_classes(ratings)
+    usable = read_both_classes(ratings)
     if not fewest:
         absent = "healthy" if counts.diseased_cases else "diseased"
         return Stratum(name, counts, "one class", f"No AUC: there is no {absent} case.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from readerstudy.stats.analysis import judgeable, read_both_classes
 from readerstudy.stats.arrays import FloatArray
 from readerstudy.stats.bootstrap import Progress
 from readerstudy.stats.curves import MOST_POINTS, as_curve
@@ -16,7 +17,7 @@ from readerstudy.stats.ratings import Counts
 from readerstudy.stats.results import Comparison, Curve, Estimate, Inference, OverallTest
 from readerstudy.stats.serial import Serial
 from readerstudy.stats.settings import Settings
-from readerstudy.stats.wording import SIMULATED, cross_check_notes, sentence, small_study_notes
+from readerstudy.stats.wording import cross_check_notes, sentence, small_study_notes
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class FrocAnalysis(Serial):
 def analyze_froc(
     data: FreeResponse, settings: Settings | None = None, progress: Progress | None = None
 ) -> FrocAnalysis:
+    _, notes = judgeable(data.highest)
+    data = data.of_columns(read_both_classes(data.highest))
     settings, cases = settings or Settings(), data.highest
     panels = find_panels(cases.columns)
     pairs = chosen_comparisons(panels, settings)
@@ -68,7 +71,7 @@ def analyze_froc(
             alternative_froc(data, weighted=False).values,
             alternative_froc(data, all_cases=True).values,
             Auc(cases.scores, cases.truth, cases.patient).values,
-            np.isfinite(data.lesion_scores).mean(axis=1),
+            np.isfinite(data.lesion_scores).sum(axis=1) / (~np.isnan(data.lesion_scores)).sum(axis=1),
         ]
     ).tolist()
     return FrocAnalysis(
@@ -79,7 +82,7 @@ def analyze_froc(
         overall_test=found.overall_test,
         cross_check=cross_check,
         notes=(
-            *[SIMULATED] * cases.simulated,
+            *notes,
             *small_study_notes(cases.counts()),
             *cross_check_notes(found, cross_check),
         ),
@@ -117,7 +120,10 @@ def froc_curve(name: str, data: FreeResponse, columns: Sequence[int]) -> Curve:
 
 
 def _froc_points(data: FreeResponse, column: int) -> tuple[FloatArray, FloatArray]:
-    hits, misses = np.sort(data.lesion_scores[column]), np.sort(data.false_scores[column])
+    scores = data.lesion_scores[column]
+    hits, misses = np.sort(scores[~np.isnan(scores)]), np.sort(data.false_scores[column])
     thresholds = np.unique(np.concatenate([hits[np.isfinite(hits)], misses, [np.inf]]))[::-1]
     false_positives = len(misses) - np.searchsorted(misses, thresholds)
-    return false_positives / len(data.highest.cases), 1 - np.searchsorted(hits, thresholds) / len(hits)
+    return false_positives / data.highest.read[column].sum(), 1 - np.searchsorted(hits, thresholds) / len(
+        hits
+    )

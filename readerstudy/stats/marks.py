@@ -1,14 +1,15 @@
 """Free-response data: readers mark and score whatever they find, any number of times in a case."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from math import inf, isfinite
 from typing import Self
 
 import numpy as np
 
 from readerstudy.errors import InputError
-from readerstudy.stats.arrays import FloatArray, IntArray
+from readerstudy.stats.arrays import BoolArray, FloatArray, IntArray
 from readerstudy.stats.labels import natural_order
 from readerstudy.stats.ratings import Case, Column, Ratings, require_within_limits
 
@@ -35,10 +36,10 @@ class Mark:
 
 @dataclass(frozen=True, eq=False)
 class FreeResponse:
-    """Every reader is taken to have seen every case, in each modality where they made a mark."""
+    """Throughout, no mark is minus infinity, and what a reader did not see is NaN."""
 
     highest: Ratings
-    """Each case's highest mark. Throughout, no mark is minus infinity."""
+    """Each case's highest mark."""
     lesion_case: IntArray
     lesion_weights: FloatArray
     lesion_scores: FloatArray
@@ -48,13 +49,41 @@ class FreeResponse:
     false_scores: tuple[FloatArray, ...]
     """Each column's false-positive marks."""
 
+    def with_algorithms(self, readers: Sequence[str]) -> Self:
+        return replace(self, highest=self.highest.with_algorithms(readers))
+
+    def with_group(self, group: str, readers: Sequence[str]) -> Self:
+        return replace(self, highest=self.highest.with_group(group, readers))
+
+    def of_columns(self, keep: BoolArray) -> Self:
+        columns = tuple(compress(self.highest.columns, keep))
+        return replace(
+            self,
+            highest=replace(self.highest, columns=columns, scores=self.highest.scores[keep]),
+            lesion_scores=self.lesion_scores[keep],
+            highest_false=self.highest_false[keep],
+            false_scores=tuple(compress(self.false_scores, keep)),
+        )
+
     @classmethod
-    def from_rows(cls, truth: Iterable[Lesion], marks: Iterable[Mark]) -> Self:
-        cases, lesions = _cases_and_lesions(list(truth))
-        marks = list(marks)
-        if not marks:
+    def from_rows(
+        cls,
+        truth: Iterable[Lesion],
+        marks: Iterable[Mark],
+        read: Iterable[tuple[str, str, str]] | None = None,
+    ) -> Self:
+        """`read` lists every (reader, modality, case) that was seen, marked or not.
+
+        Without it, every reader is taken to have seen every case in each modality where they made a mark.
+        """
+        marks, seen = list(marks), None if read is None else set(read)
+        seen_cases = {case for _, _, case in seen or ()}
+        cases, lesions = _cases_and_lesions([row for row in truth if seen is None or row.case in seen_cases])
+        present = {(m.reader, m.modality) for m in marks} | {reading[:2] for reading in seen or ()}
+        if not present:
             raise InputError("There are no marks. Add a row for each mark that a reader made.")
-        present = {(mark.reader, mark.modality) for mark in marks}
+        if unknown := seen_cases - {case.label for case in cases}:
+            raise InputError(f"Case {min(unknown)} was read, but the truth does not list it. Add it there.")
         readers, modalities = natural_order(r for r, _ in present), natural_order(m for _, m in present)
         pairs = [(reader, m) for m in modalities for reader in readers if (reader, m) in present]
         require_within_limits("The table of marks", len(pairs), len(cases) + len(lesions))
@@ -69,6 +98,8 @@ class FreeResponse:
             column, lesion = column_of[mark.reader, mark.modality], lesion_of.get((mark.case, mark.lesion))
             if not isfinite(mark.score):
                 raise _refusal(mark, "has no finite score. Give one, or remove the mark.")
+            if seen is not None and (mark.reader, mark.modality, mark.case) not in seen:
+                raise _refusal(mark, "is on a case that is not listed as read. List it, or remove the mark.")
             if mark.case not in case_of:
                 raise _refusal(mark, "is on a case that the truth does not list. Add the case there.")
             if not mark.lesion:
@@ -89,6 +120,10 @@ class FreeResponse:
         lesion_case = np.array([case_of[lesion.case] for lesion in lesions])
         highest = highest_false.copy()
         np.maximum.at(highest.T, lesion_case, lesion_scores.T)
+        unseen = np.full(highest.shape, seen is not None)
+        for reader, modality, label in seen or ():
+            unseen[column_of[reader, modality], case_of[label]] = False
+        highest[unseen] = highest_false[unseen] = lesion_scores[unseen[:, lesion_case]] = np.nan
         return cls(
             Ratings(tuple(Column(*pair) for pair in pairs), cases, highest),
             lesion_case,

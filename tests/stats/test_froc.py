@@ -102,3 +102,32 @@ def test_the_mean_curve_keeps_a_reader_who_stopped_marking():
 def test_inconsistent_marks_are_refused(truth, marks, cause):
     with pytest.raises(InputError, match=cause):
         FreeResponse.from_rows(truth, marks)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["bootstrap", "or"])
+def test_each_reader_is_judged_only_on_the_cases_that_they_saw(method):
+    more = [*TRUTH, Lesion("h3"), Lesion("d3", "1"), Lesion("never read", "1")]
+    seen = {"A": ("h1", "h2", "d1", "d2"), "silent": ("h3", "d3"), "one class": ("h3",)}
+    read = [(reader, "mri", case) for reader, cases in seen.items() for case in cases]
+    result = analyze_froc(FreeResponse.from_rows(more, MARKS, read), Settings(method))
+    a, silent = result.readers
+    assert a == analyze_froc(FreeResponse.from_rows(TRUTH, MARKS)).readers[0]
+    assert (silent.wafroc, silent.lesions_marked) == (0.5, 0)
+    assert result.estimates[0].estimate == pytest.approx((a.wafroc + 0.5) / 2)
+    assert result.counts.patients == 6
+    assert "one class in mri" in result.notes[0]
+    json.dumps(result.to_json(), allow_nan=False)
+    with pytest.raises(InputError, match="not listed as read"):
+        FreeResponse.from_rows(more, MARKS, read[1:])
+
+
+def test_groups_of_readers_are_compared_on_their_marks():
+    marks = [replace(mark, reader=reader) for reader in "AB" for mark in MARKS] + [
+        Mark("C", "mri", "d1", "1", 3)
+    ]
+    data = FreeResponse.from_rows(TRUTH, marks).with_group("senior", ["A", "B"]).with_group("junior", ["C"])
+    result = analyze_froc(data)
+    (comparison,) = result.comparisons
+    assert (comparison.a, comparison.b) == ("junior", "senior")
+    assert comparison.difference == pytest.approx(result.readers[2].wafroc - result.readers[0].wafroc)
