@@ -79,12 +79,16 @@ function publish(name, content) {
   replace(path, content);
 }
 
+/** Its licence files or, where it ships none, what its README says of the licence. */
 function notice(folder) {
-  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  const texts = readdirSync(folder)
-    .filter((file) => /^(licen[cs]e|copyright|notice)/i.test(file))
-    .map((file) => readFileSync(join(folder, file), "utf8").trim());
-  return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+  const read = (pattern) =>
+    readdirSync(folder)
+      .filter((file) => pattern.test(file))
+      .map((file) => readFileSync(join(folder, file), "utf8").trim());
+  const { name, version, license, homepage = "" } = JSON.parse(read(/^package\.json$/)[0]);
+  const files = read(/^(licen[cs]e|copyright|notice)/i);
+  const sections = read(/^readme/i).flatMap((text) => text.match(/^(#+ *)?licen[cs]e.*/ims)?.[0] ?? []);
+  return [`${name} ${version} (${license}) ${homepage}`, ...(files.length ? files : sections)].join("\n\n");
 }
 
 function bundledPackages(metafile) {

@@ -129,7 +129,7 @@ def _installed() -> Path:
 
 
 def _description(exam: Exam, origin: str) -> dict[str, Any]:
-    instances = defaultdict(list)
+    instances: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for file in exam.images.iterdir():
         header = pydicom.dcmread(file, stop_before_pixels=True)
         metadata = {

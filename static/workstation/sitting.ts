@@ -183,7 +183,7 @@ export class Sitting {
     saved.classList.toggle("bad", state === "Not saved");
 
     const failure = draft?.failure ?? imagesFailure;
-    find("#trouble").hidden = !failure;
+    find("#trouble").hidden = !failure || failure.kind === "conflict";
     if (!failure) return;
     const isGone = failure.kind === "submitted";
     const outcome = draft?.failure

@@ -11,13 +11,14 @@ export class Rows {
     return findAll("[data-row]", this.form).filter((row) => !row.closest("[hidden], .inadequate"));
   }
 
-  /** To the next row that has no answer, if any. With `toType`, a field there takes the focus. */
-  advance(after: Element | null, toType: boolean): void {
+  /** To the lesion's next row, so that it can be scored again in one run, or else to one without an answer. */
+  advance(after: Element | null, byKey: boolean): void {
     const rows = this.usable;
     const isLater = (row: Element) =>
       !after || after.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING;
     const open = rows.filter((row) => !isAnswered(row));
-    this.moveTo(open.find(isLater) ?? open[0], toType);
+    const next = after ? rows.find(isLater) : undefined;
+    this.moveTo(next?.closest("#lesion") ? next : (open.find(isLater) ?? open[0]), byKey);
   }
 
   back(): void {
@@ -43,20 +44,20 @@ export class Rows {
     return true;
   }
 
-  /** After Backspace, the current row may be a field that does not have the focus yet. */
   get field(): HTMLElement | undefined {
     const input = this.current?.querySelector("input");
     return isTextField(input) ? input : undefined;
   }
 
-  moveTo(row: HTMLElement | undefined, toType: boolean): void {
+  moveTo(row: HTMLElement | undefined, byKey: boolean): void {
     this.current?.classList.remove("current");
     this.current = row;
     row?.classList.add("current");
-    if (!toType) return;
+    if (!byKey) return;
     row?.scrollIntoView({ block: "nearest" });
     leaveField();
-    this.field?.focus();
+    // A number's field waits for its first digit, and until then the other keys still work.
+    if (!this.field?.dataset.max) this.field?.focus();
   }
 }
 

@@ -60,7 +60,7 @@ def test_every_kind_of_answer_can_be_given_from_the_keyboard(desk):
     expect(page.locator("#clinical")).to_contain_text("Age67 years")
     press(page, "?")
     expect(page.get_by_role("dialog", name="Reading a case")).to_be_visible()
-    press(page, "Escape", "t2", "Backspace", "35i", "3", "85", "Enter", "y2")
+    press(page, "Escape", "p11", "t2", "Backspace", "35i", "3", "85", "Enter", "y2")
     expect(station.category).to_have_text("4")
     press(page, "s", "12,5", "Enter", "x", "u2", "extruded nodule", "Enter")
     press(page, "a", "ArrowRight", "Space", "ArrowRight", "ArrowRight", "Space", "Escape")
