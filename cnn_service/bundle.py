@@ -189,7 +189,10 @@ def unzip(source: Path, folder: Path) -> None:
 
 
 def _usable(manifest: Manifest) -> Manifest:
-    shapes = manifest.recipe.preprocessing.shapes.values()
+    cutting = manifest.recipe.preprocessing
+    shapes, (low, high) = cutting.shapes.values(), cutting.percentiles
+    if not (0 <= low < high <= 100 and 0 < cutting.width_mm < 1000 and 0 < cutting.depth_mm < 1000):
+        raise ValueError("preprocessing")
     if not shapes or not all(min(s) > 0 and s[0] * s[1] * s[2] <= _MAX_PATCH_VOXELS for s in shapes):
         raise ValueError("patch shapes")
     if [fold.number for fold in manifest.folds] != list(range(1, len(manifest.folds) + 1)):

@@ -1,7 +1,7 @@
 """Asks the statistics engine how good a model's scores are. No figure is computed here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -48,7 +48,7 @@ class Performance:
 
     zone: str
     lesions: int
-    significant: int
+    significant: int | None
     auc: Figure | None
     accuracy: Figure | None
     is_descriptive: bool
@@ -84,7 +84,9 @@ class Cases:
         return [ALL, *(zone for zone in ZONES if zone in self.zones)]
 
     def by_zone(self, scores: FloatArray) -> list[Performance]:
-        return [self.performance(scores, zone) for zone in self.strata()]
+        """For a card, which travels. A zone's count of significant lesions could give one patient's truth."""
+        whole, *zones = (self.performance(scores, zone) for zone in self.strata())
+        return [whole, *(replace(one, significant=None) for one in zones)]
 
     def performance(self, scores: FloatArray, zone: str = ALL) -> Performance:
         scores = self.in_zone(zone, scores)

@@ -14,6 +14,7 @@ CUBE_MM = 30.0
 MARGIN = 1.5
 T2_PLANES = (Role.T2_AXIAL, Role.T2_SAGITTAL, Role.T2_CORONAL)
 SINGLE_SLICE = "single-slice"
+_MOST_PASSES = 40
 NOTES = {
     "small": "small: minutes on a CPU",
     SINGLE_SLICE: "one slice: minutes on a CPU",
@@ -31,7 +32,7 @@ class Settings:
     steps: int = Field(ge=1)
     """A fold."""
     lesions_for_steps: int = Field(ge=0)
-    """With more training lesions than this, the steps grow in proportion. With 0, they never do."""
+    """Past this many lesions the steps grow in proportion, and for a handful they shrink. 0 fixes them."""
     batch: int = Field(ge=2)
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(ge=0)
@@ -43,7 +44,10 @@ class Settings:
     """Convolutions run in bfloat16 where the hardware has it."""
 
     def steps_for(self, lesions: int) -> int:
-        return max(self.steps, self.steps * lesions // (self.lesions_for_steps or lesions))
+        if not self.lesions_for_steps:
+            return self.steps
+        grown = max(self.steps, self.steps * lesions // self.lesions_for_steps)
+        return min(grown, _MOST_PASSES * max(lesions, self.batch) // self.batch)
 
 
 _FULL = Settings(16, 32, 10_200, 0, 32, 0.05, 5e-4, members=1, centred=False, mixed_precision=True)

@@ -24,7 +24,10 @@ def enhancement_map(phases: Sequence[Volume], times_s: Sequence[float]) -> Volum
         for phase in phases
     ):
         return None
-    rise = np.array([phase.values().mean() for phase in phases])
+    # The fat around the pelvis is bright and hardly enhances.
+    columns, rows, _ = grid.size
+    middle = np.s_[:, rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4]
+    rise = np.array([phase.values()[middle].mean() for phase in phases])
     rise -= rise[0]
     if not rise.max() > 0:
         return None
@@ -34,4 +37,4 @@ def enhancement_map(phases: Sequence[Volume], times_s: Sequence[float]) -> Volum
         np.mean([phase.values() for phase in span], axis=0)
         for span in (phases[:arrival], phases[arrival:end])
     )
-    return Volume(early - baseline, grid)
+    return Volume(np.maximum(early - baseline, 0), grid)

@@ -16,6 +16,8 @@ Patch = NDArray[np.float32]
 Patches = Mapping[Role, Patch]
 
 _STANDARD_DEVIATIONS_IN_RANGE = 6
+# The gland is among the brightest hundredth of an enhancement map, and would be clipped flat.
+_ENHANCEMENT_PERCENTILE = 99.9
 
 # The LPS directions of a patch's columns, rows and slices, before the tilt of its series.
 _AXIAL = np.eye(3)
@@ -46,28 +48,36 @@ def cut(
     A finding has no patch from a sequence that is absent or that does not cover it.
     """
     patches: list[dict[Role, Patch]] = [{} for _ in positions_lps_mm]
-    for role, (slices, rows, columns) in preprocessing.shapes.items():
+    for role in preprocessing.shapes:
         if role not in volumes:
             continue
         grid = volumes[role].grid
-        values = _normalised(volumes[role], preprocessing)
-        size = (columns, rows, slices)
-        spacing_mm = np.array([preprocessing.width_mm, preprocessing.width_mm, preprocessing.depth_mm]) / size
-        steps = _nearest_axes(grid, _OTHER_PLANES.get(role, _AXIAL)) * spacing_mm[:, None]
+        values = _normalised(volumes[role], role, preprocessing)
         for found, position in zip(patches, positions_lps_mm, strict=True):
             if grid.distance_outside_mm(position) == 0:
-                origin = np.asarray(position, dtype=float) - (np.array(size) - 1) / 2 @ steps
-                found[role] = _resampled(values, grid, Grid.from_steps(size, origin, steps))
+                found[role] = _resampled(values, grid, patch_grid(grid, role, position, preprocessing))
     return list(patches)
 
 
-def _normalised(volume: Volume, preprocessing: Preprocessing) -> Patch:
+def patch_grid(series: Grid, role: Role, position_lps_mm: ArrayLike, preprocessing: Preprocessing) -> Grid:
+    """Where the voxels of a finding's patch lie in the patient."""
+    size = preprocessing.shapes[role][::-1]
+    spacing_mm = np.array([preprocessing.width_mm, preprocessing.width_mm, preprocessing.depth_mm]) / size
+    steps = _nearest_axes(series, _OTHER_PLANES.get(role, _AXIAL)) * spacing_mm[:, None]
+    origin = np.asarray(position_lps_mm, dtype=float) - (np.array(size) - 1) / 2 @ steps
+    return Grid.from_steps(size, origin, steps)
+
+
+def _normalised(volume: Volume, role: Role, preprocessing: Preprocessing) -> Patch:
     # Fitted maps such as Ktrans mark a failed fit as NaN or infinity.
     values = np.nan_to_num(volume.values(), copy=False, posinf=0, neginf=0)
     if preprocessing.equalised:
         # These values are ranks, which crowd a bright lesion and its gland together just under 1.
         return np.clip(0.5 + ndtri(values) / _STANDARD_DEVIATIONS_IN_RANGE, 0, 1)
-    low, high = np.percentile(values, preprocessing.percentiles).tolist()
+    lowest, highest = preprocessing.percentiles
+    if role is Role.DCE:
+        highest = max(highest, _ENHANCEMENT_PERCENTILE)
+    low, high = np.percentile(values, [lowest, highest]).tolist()
     return (np.clip(values, low, high) - low) / np.float32(high - low or 1)
 
 

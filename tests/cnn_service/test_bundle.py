@@ -33,6 +33,7 @@ def test_a_zip_holds_no_truth_and_gives_the_same_scores(original, lesions, tmp_p
     content = bundle.zipped(original)
     names = zipfile.ZipFile(io.BytesIO(content)).namelist()
     assert names == ["manifest.json", "fold-1.safetensors", "fold-2.safetensors"]
+    assert [one.significant for one in bundle.read_manifest(original).card.out_of_fold] == [2, None]
     (tmp_path / "bundle.zip").write_bytes(content)
     bundle.unzip(tmp_path / "bundle.zip", tmp_path)
     assert predict(tmp_path, lesions) == predict(original, lesions)
@@ -66,6 +67,7 @@ def test_another_folds_weights_are_refused(folder, lesions):
         (lambda fields: fields["card"].update(patients="many"), "damaged"),
         (lambda fields: fields["recipe"].update(family="other"), "no model called"),
         (lambda fields: fields["recipe"]["preprocessing"]["shapes"].update(adc=[9999] * 3), "damaged"),
+        (lambda fields: fields["recipe"]["preprocessing"].update(width_mm=0), "damaged"),
         (lambda fields: fields["recipe"]["settings"].update(filters=10**6), "not those of the network"),
         (lambda fields: fields["recipe"]["settings"].update(filters=3), "not those of the network"),
     ],

@@ -112,6 +112,12 @@ def test_it_learns_from_volumes_or_slices_of_any_sequences(preset, sequences, ma
     assert len(set(ZONAL.score(recipe, weights, lesions))) == 4
 
 
+def test_a_small_preset_fits_its_steps_to_the_cohort():
+    small, full = (Settings(**recipe_for(preset=preset).settings) for preset in ("small", "full"))
+    assert [small.steps_for(lesions) for lesions in (4, 64, 128, 256)] == [40, 120, 120, 240]
+    assert full.steps_for(10_000) == 10_200
+
+
 def test_dropout_zeroes_one_value_in_eight_and_keeps_the_mean():
     maps = torch.ones(20, 8, 5, 9, 9).to(memory_format=torch.channels_last_3d)
     dropped = branch._ByteDropout()(maps)

@@ -20,7 +20,7 @@ def test_it_is_the_mean_rise_in_the_minute_after_arrival_in_any_order():
     series = phases((99, 200), (101, 200), (160, 200), (180, 190), (140, 195), (250, 250))
     times_s = [0, 30, 60, 90, 120, 150]
     for step in (1, -1):
-        assert enhancement_map(series[::step], times_s[::step]).values().ravel() == pytest.approx([60, -5])
+        assert enhancement_map(series[::step], times_s[::step]).values().ravel() == pytest.approx([60, 0])
 
 
 def test_phases_without_contrast_or_on_different_grids_give_no_map():

@@ -17,6 +17,8 @@ from readerstudy.imaging.geometry import Volume
 from readerstudy.imaging.patches import Preprocessing
 from readerstudy.imaging.roles import Role
 
+NUMBER_MARK = "number "
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -75,7 +77,7 @@ def cut_lesions(
         positions = [finding.position_lps_mm for finding in by_exam[exam.pk]]
         patches = cnn_service.cut(model_volumes(exam, preprocessing.shapes), positions, preprocessing)
         # The number alone also counts: at worst two patients are then kept apart from each other's folds.
-        known_by = [*sorted(marks[exam.patient_id]), exam.patient.number_key]
+        known_by = [*sorted(marks[exam.patient_id]), NUMBER_MARK + exam.patient.number_key]
         for finding, cut in zip(by_exam[exam.pk], patches, strict=True):
             finding.exam = exam
             lesions[finding.pk] = cnn_service.Lesion(

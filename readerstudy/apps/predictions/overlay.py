@@ -18,10 +18,10 @@ from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions import bundles
 from readerstudy.apps.predictions.lesions import cut_lesions, model_volumes
-from readerstudy.apps.predictions.models import Saliency
+from readerstudy.apps.predictions.models import Saliency, Score
 from readerstudy.apps.predictions.work import stage
-from readerstudy.imaging.geometry import FloatArray
-from readerstudy.imaging.patches import Patches
+from readerstudy.imaging.geometry import FloatArray, Volume
+from readerstudy.imaging.patches import Patches, patch_grid
 from readerstudy.imaging.roles import Role
 
 _PIXELS = 20 * SPOTS
@@ -31,13 +31,28 @@ _MOST_OPAQUE = 0.7
 _NO_EFFECT = 1e-4
 
 
-def explain(request: Saliency, progress: Progress) -> None:
-    finding, report = request.score.finding, stage(progress, 0, 1, "Covering each spot in turn")
-    with bundles.fetched(request.score.model) as folder:
+def saliency_volumes(score: Score, progress: Progress) -> dict[Role, Volume]:
+    """In patient space, one for each sequence: the log odds that each spot adds. It runs the model."""
+    finding, report = score.finding, stage(progress, 0, 1, "Covering each spot in turn")
+    with bundles.fetched(score.model) as folder:
         ensemble = read_ensemble(folder)
     taken = ensemble.recipe.preprocessing
     (lesion,) = cut_lesions(Finding.objects.filter(pk=finding.pk), taken, report).values()
     effects = saliency(ensemble, lesion, report)
+    spots, series = (
+        replace(taken, shapes=dict.fromkeys(effects, (1, SPOTS, SPOTS))),
+        finding.exam.preferred_series(),
+    )
+    return {
+        role: Volume(effect[None], patch_grid(series[role].grid, role, finding.position_lps_mm, spots))
+        for role, effect in effects.items()
+    }
+
+
+def explain(request: Saliency, progress: Progress) -> None:
+    finding = request.score.finding
+    effects = {role: one.voxels[0] for role, one in saliency_volumes(request.score, progress).items()}
+    taken = bundles.manifest_of(request.score.model).recipe.preprocessing
     shown = replace(taken, depth_mm=_SLICE_MM, shapes=dict.fromkeys(effects, (1, _PIXELS, _PIXELS)))
     (slices,) = cnn_service.cut(model_volumes(finding.exam, effects), [finding.position_lps_mm], shown)
     png = _drawn(slices, effects, finding.exam.is_simulated)

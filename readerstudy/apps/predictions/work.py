@@ -1,6 +1,7 @@
 """Training a model on cohorts, scoring findings with it, and testing it on another cohort."""
 
 import tempfile
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions import bundles
 from readerstudy.apps.predictions.checkpoints import RowCheckpoints
-from readerstudy.apps.predictions.lesions import cut_lesions, labelled_lesions
+from readerstudy.apps.predictions.lesions import NUMBER_MARK, cut_lesions, labelled_lesions
 from readerstudy.apps.predictions.models import Score, TrainedModel, Trial
 from readerstudy.apps.predictions.notes import independence_note
 from readerstudy.errors import InputError
@@ -105,8 +106,9 @@ def test(trial: Trial, progress: Progress) -> None:
     )
     with bundles.fetched(trial.model) as folder:
         scores = cnn_service.predict(folder, data.lesions, stage(progress, 0.5, 1, SCORING))
-    new = [one for one in scores if one.fold is None]
-    values = np.array([one.value if one.fold is None else np.nan for one in scores])
+    is_new = _are_new(data.lesions, manifest, cohort.site)
+    new = list(compress(scores, is_new))
+    values = np.where(is_new, [one.value for one in scores], np.nan)
     performance = Cases.of(data.lesions, data.labels).by_zone(values)
     if performance[0].auc is None:
         raise InputError(
@@ -118,3 +120,11 @@ def test(trial: Trial, progress: Progress) -> None:
         notes.append(f"{known} of {len(scores)} lesions are of training patients, and were left out.")
     result = CohortTest(cohort.name, cohort.site, data.provenance.is_simulated, performance, notes)
     Trial.objects.filter(pk=trial.pk).update(result=bundles.COHORT_TEST.dump_python(result, mode="json"))
+
+
+def _are_new(lesions: list[cnn_service.Lesion], manifest: cnn_service.Manifest, site: str) -> list[bool]:
+    """Two hospitals may use the same numbers, so at another site a number alone makes nobody known."""
+    known = {mark for fold in manifest.folds for mark in (*fold.patient_keys, *fold.fingerprints)}
+    if manifest.card.provenance.is_elsewhere(site):
+        known = {mark for mark in known if not mark.startswith(NUMBER_MARK)}
+    return [known.isdisjoint([lesion.patient_key, *lesion.fingerprints]) for lesion in lesions]

@@ -13,6 +13,7 @@ from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Cohort, Finding
 from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.jobs.models import Job
 from readerstudy.apps.predictions import services as predictions
 from readerstudy.apps.predictions.models import Score, TrainedModel
 from readerstudy.apps.predictions.notes import model_notes
@@ -49,10 +50,16 @@ def train_model(
     family: str = DEFAULT_FAMILY,
     sequences: str = "all",
 ) -> None:
+    """It joins the study's models, in place of an earlier attempt that failed or was cancelled."""
     _require_cases(study)
     if is_scoring(study):
         raise InputError("A model is still at work. Wait for it, or cancel it.")
-    name = _free_name(study, CNN if family == DEFAULT_FAMILY else family_named(family).title)
+    title = CNN if family == DEFAULT_FAMILY else family_named(family).title
+    for abandoned in study.model_readers.filter(
+        name=title, job__status__in=[Job.Status.FAILED, Job.Status.CANCELLED]
+    ):
+        remove_model(abandoned, actor)
+    name = _free_name(study, title)
     model = TrainedModel(
         name=name,
         family=family,

@@ -11,14 +11,15 @@ from django.urls import reverse
 from PIL import Image
 
 from readerstudy.apps.analysis.study_table import study_table
-from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.cases.models import Cohort, Patient
 from readerstudy.apps.erasure.services import erase_patient
 from readerstudy.apps.jobs import runner
 from readerstudy.apps.predictions import checkpoints
 from readerstudy.apps.predictions.models import Checkpoint, Saliency, SiteComparison, TrainedModel
+from readerstudy.apps.predictions.overlay import saliency_volumes
 from readerstudy.apps.studies import scoring
 from tests.support import exams, studies
-from tests.support.importing import cohort, import_images, import_table
+from tests.support.importing import cohort, import_images, import_table, no_progress
 
 pytestmark = pytest.mark.django_db
 TRAINING = {
@@ -83,6 +84,8 @@ def test_a_cancelled_training_shows_its_loss_and_is_resumed(coordinator, quick_c
 
 def test_a_test_at_another_site_joins_the_card_and_its_download(coordinator, informer):
     home, away = site("a"), site("b")
+    for ours, theirs in zip(home.exams.all(), away.exams.all(), strict=True):
+        Patient.objects.filter(pk=theirs.patient_id).update(number_key=ours.patient.number_key)
     post(coordinator, "predictions:new", cohorts=[home.pk], **TRAINING)
     pk = TrainedModel.objects.get().pk
     assert "0 of the cohort&#x27;s 6 lesions are of patients who are new" in post(
@@ -137,6 +140,16 @@ def test_several_models_are_binned_combined_and_given_their_notes(coordinator, q
     ]
 
 
+def test_training_again_replaces_a_cancelled_attempt(coordinator, informer):
+    study = studies.opened()
+    scoring.train_model(study, [cohort()], "small", studies.admin())
+    assert "It was cancelled" in post(
+        coordinator, "studies:cancel_scoring", study.slug, study.model_readers.get().pk
+    )
+    scoring.train_model(study, [cohort()], "small", studies.admin())
+    assert (study.model_readers.get().name, TrainedModel.objects.count()) == ("CNN", 1)
+
+
 def test_a_study_with_another_threshold_than_its_trained_model_is_told(coordinator, informer):
     study = studies.opened()
     post(coordinator, "predictions:new", cohorts=[cohort().pk], **TRAINING)
@@ -187,6 +200,10 @@ def test_saliency_is_drawn_and_goes_when_the_patient_is_erased(coordinator, quic
     picture = reverse("studies:saliency_picture", args=place)
     assert picture in post(coordinator, "studies:saliency", *place)
     assert Image.open(io.BytesIO(coordinator.get(picture).content)).height == 550
+    score = Saliency.objects.get().score
+    (t2, *_) = saliency_volumes(score, no_progress).values()
+    assert t2.grid.centre_lps_mm == pytest.approx(score.finding.position_lps_mm)
+    assert t2.grid.spacing_mm == pytest.approx([5, 5, 30])
     erase_patient(study.cases.get(number=1).exam.patient, studies.admin())
     assert not Saliency.objects.exists()
 

@@ -10,6 +10,7 @@ from readerstudy.apps.command import HomeCommand
 from readerstudy.apps.predictions import cards, services, sites
 from readerstudy.apps.predictions.management import options as shared
 from readerstudy.apps.predictions.models import SiteComparison
+from readerstudy.errors import InputError
 
 
 class Command(HomeCommand):
@@ -35,7 +36,13 @@ class Command(HomeCommand):
             seed=options["seed"],
         )
         services.record_comparison(comparison, cohorts, None)
-        sites.compare(comparison, self.progress)
+        try:
+            sites.compare(comparison, self.progress)
+        except InputError:
+            comparison.delete()
+            raise
+        except KeyboardInterrupt:
+            raise InputError("Stopped. It can be resumed on the Models pages, under Across sites.") from None
         if options["as_json"]:
             document = {"simulated": comparison.is_simulated, "results": comparison.result}
             self.stdout.write(json.dumps(document, indent=2))

@@ -11,7 +11,7 @@ from readerstudy.apps.command import HomeCommand
 from readerstudy.apps.predictions import slice_folder
 from readerstudy.apps.predictions.lesions import cut_lesions, included_exams
 from readerstudy.apps.predictions.management import options as shared
-from readerstudy.apps.predictions.notes import independence_note
+from readerstudy.apps.predictions.notes import independence_note, significance
 from readerstudy.apps.predictions.work import CUTTING, SCORING, stage
 from readerstudy.errors import InputError
 from readerstudy.tables.writer import csv_bytes
@@ -61,6 +61,8 @@ class Command(HomeCommand):
             *gap_note([one.gaps for one in scores]),
         ):
             self.say(note)
-        if made_from.is_simulated:
-            self.say("This model was trained on simulated exams.")
+        phantoms = ", in simulated exams" * made_from.is_simulated
+        self.say(
+            f"The model was trained to find {significance(made_from.significant_grade_group)}{phantoms}."
+        )
         return scores

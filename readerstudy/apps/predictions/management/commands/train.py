@@ -83,9 +83,7 @@ class Command(HomeCommand):
         )
         for one in card.out_of_fold:
             figures = f"AUC {one.auc}  accuracy {one.accuracy}" if one.auc else "too few patients"
-            self.stdout.write(
-                f"  {one.zone:<4}{one.lesions:>5} lesions{one.significant:>5} significant  {figures}"
-            )
+            self.stdout.write(f"  {one.zone:<4}{one.lesions:>5} lesions  {figures}")
         for note in (*card.notes, card.site_note):
             self.stdout.write(note)
 
