@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,16 +39,13 @@ def serving(exam: Exam, folder: Path) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     server = subprocess.Popen(
-        [*command, "serve", "--port", str(port)],
+        [*command, "serve", "--no-workers", "--port", str(port)],
         env=environment,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
         text=True,
     )
     try:
         next(line for line in server.stdout or () if "is running at" in line)
-        # Its workers are still starting, and would take the processor from the first measurement.
-        time.sleep(10)
         yield Server(f"http://127.0.0.1:{port}", session, worklist)
     finally:
         server.terminate()
