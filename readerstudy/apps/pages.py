@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
@@ -28,6 +29,11 @@ def refusal_shown(request: HttpRequest, form: BaseForm | None = None) -> Iterato
             messages.error(request, str(refusal))
         else:
             form.add_error(None, str(refusal))
+
+
+def public_address(request: HttpRequest, path: str) -> str:
+    """For someone else to open."""
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def download(content: bytes, file_name: str) -> HttpResponse:

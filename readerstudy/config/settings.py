@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "readerstudy.apps.studies",
     "readerstudy.apps.reading",
     "readerstudy.apps.analysis",
+    "readerstudy.apps.conduct",
     "readerstudy.apps.erasure",
     "readerstudy.apps.workstation",
 ]
@@ -121,6 +122,15 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = os.environ.get("READERSTUDY_TIME_ZONE", "UTC")
 USE_I18N = False
+
+EMAIL_HOST = os.environ.get("READERSTUDY_MAIL_HOST", "")
+EMAIL_PORT = int(os.environ.get("READERSTUDY_MAIL_PORT", "587"))
+EMAIL_HOST_USER = os.environ.get("READERSTUDY_MAIL_USER", "")
+EMAIL_HOST_PASSWORD = os.environ.get("READERSTUDY_MAIL_PASSWORD", "")
+EMAIL_USE_SSL = EMAIL_PORT == 465
+EMAIL_USE_TLS = not EMAIL_USE_SSL and EMAIL_HOST not in ("localhost", "127.0.0.1")
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = os.environ.get("READERSTUDY_MAIL_FROM", EMAIL_HOST_USER)
 
 # By name, so that Celery is loaded only when a job is sent.
 CELERY_APP = "readerstudy.config.celery.app"

@@ -173,6 +173,11 @@ def read(browser, product, number, name, link):
 
 def analyse(coordinator):
     coordinator.follow("Results")
+    coordinator.sees("Results are blinded")
+    coordinator.screenshot("results-blinded")
+    coordinator.follow("Overview")
+    coordinator.press("Close reading")
+    coordinator.follow("Results")
     coordinator.screenshot("results-not-run")
     coordinator.press("Run the analysis")
     coordinator.sees("Export everything", JOB_TIMEOUT_MS)

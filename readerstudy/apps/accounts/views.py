@@ -1,4 +1,3 @@
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -13,13 +12,13 @@ from readerstudy.apps.accounts import links, services
 from readerstudy.apps.accounts.access import admins_only, signed_in_user
 from readerstudy.apps.accounts.forms import AccountForm, JoinForm, StaffInvitationForm
 from readerstudy.apps.accounts.models import User
-from readerstudy.apps.pages import refusal_shown, submitted
+from readerstudy.apps.pages import public_address, refusal_shown, submitted
 
 
 def show_new_link(request: HttpRequest, user: User) -> None:
     """Issues a link and puts it on the next page, the only time that it can be seen."""
     path = links.issue_path(user, signed_in_user(request))
-    address = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    address = public_address(request, path)
     context = {"person": user, "address": address, "expires_at": timezone.now() + links.life(user)}
     messages.info(request, render_to_string("accounts/link.html", context))
 

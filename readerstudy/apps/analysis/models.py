@@ -39,6 +39,7 @@ class Analysis(models.Model):
     )
     job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    # Empty until it has run, where the study's protocol is to give them.
     settings = models.JSONField()
     # In a ratings file, the readers that are to be taken as algorithms.
     algorithms = models.JSONField(default=list)
@@ -46,12 +47,16 @@ class Analysis(models.Model):
     finished_at = models.DateTimeField(null=True)
     software_version = models.CharField(max_length=20, blank=True)
     snapshot = models.BinaryField(default=b"")
+    snapshot_digest = models.CharField(max_length=64, blank=True)
     # Tells whether the study has had readings or models since.
     study_state = models.CharField(max_length=200, blank=True)
     simulation_notice = models.CharField(max_length=200, blank=True)
     notes = models.JSONField(default=list)
     is_free_response = models.BooleanField(default=False)
+    is_exploratory = models.BooleanField(default=False)
     stored_result = models.JSONField(default=dict)
+    # Where a study's readers mark lesions, the result by lesion, beside that by exam.
+    stored_lesion_result = models.JSONField(null=True)
 
     class Meta:
         ordering = ["-id"]
@@ -68,10 +73,28 @@ class Analysis(models.Model):
 
         return (stats.FrocAnalysis if self.is_free_response else stats.Analysis).from_json(self.stored_result)
 
+    @cached_property
+    def lesion_result(self) -> "stats.FrocAnalysis | None":
+        from readerstudy import stats
+
+        return self.stored_lesion_result and stats.FrocAnalysis.from_json(self.stored_lesion_result)
+
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Analysis"]:
         mine = Q(study__in=Study.objects.visible_to(user)) | Q(ratings_file__in=RatingsFile.visible_to(user))
         return cls.objects.filter(mine).defer("snapshot", "stored_result")
+
+
+class Unblinding(models.Model):
+    """Someone's decision to see a study's accuracy while its reading is open."""
+
+    MAX_REASON_LENGTH = 500
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="unblindings")
+    # Null for a command.
+    by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+    reason = models.CharField(max_length=MAX_REASON_LENGTH)
 
 
 class Figure(models.Model):

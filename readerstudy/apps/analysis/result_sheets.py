@@ -19,11 +19,14 @@ def result_sheets(analysis: Analysis) -> dict[str, Sheet]:
     result = analysis.result
     estimates: Sheet = [(*_SCOPE, *_ESTIMATE)]
     comparisons: Sheet = [(*_SCOPE, *_COMPARISON)]
-    for scope, note, found, compared in _scopes(result):
+    by_lesion = analysis.lesion_result
+    for scope, note, found, compared in (*_scopes(result), *(_scopes(by_lesion) if by_lesion else ())):
         estimates += [(*scope, *_estimate(one, note)) for one in found]
         comparisons += [(*scope, *_comparison(one, note)) for one in compared]
     sheets = {"about": _about(analysis), "estimates": estimates, "comparisons": comparisons}
     sheets |= _froc_sheets(result) if isinstance(result, FrocAnalysis) else _roc_sheets(result)
+    if by_lesion:
+        sheets["readers_by_lesion"] = _froc_sheets(by_lesion)["readers"]
     points = ((curve.name, x, y) for curve in result.curves for x, y in zip(curve.x, curve.y, strict=True))
     axes = ("false_positives_a_case", "lesions_found") if analysis.is_free_response else ("fpr", "tpr")
     sheets["curves"] = [("name", *axes), *points]
@@ -46,6 +49,7 @@ def _about(analysis: Analysis) -> Sheet:
         *(("note", note) for note in notes),
         *vars(result.counts).items(),
         *settings,
+        ("snapshot", analysis.snapshot_digest),
         ("software", f"ReaderStudy {analysis.software_version}"),
         ("finished", f"{analysis.finished_at:%Y-%m-%d %H:%M %Z}"),
     ]

@@ -8,6 +8,7 @@ from django.db import transaction
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis import snapshots
 from readerstudy.apps.analysis.models import Analysis, RatingsFile
+from readerstudy.apps.analysis.study_table import current_state
 from readerstudy.apps.analysis.tasks import ANALYSE
 from readerstudy.apps.audit import trail
 from readerstudy.apps.jobs import services as jobs
@@ -19,21 +20,29 @@ from readerstudy.tables.ratings import read_study_file
 
 @transaction.atomic
 def new_analysis(
-    source: Study | RatingsFile, settings: Settings, actor: User | None, algorithms: Sequence[str] = ()
+    source: Study | RatingsFile, settings: Settings | None, actor: User | None, algorithms: Sequence[str] = ()
 ) -> Analysis:
-    analysis = source.analyses.create(settings=settings.to_json(), algorithms=list(algorithms))
+    """settings: None for those of the study's protocol."""
+    analysis = source.analyses.create(
+        settings=settings.to_json() if settings else {}, algorithms=list(algorithms)
+    )
     trail.record("analysis.requested", analysis, actor, settings=analysis.settings)
     return analysis
 
 
 @transaction.atomic
 def start_analysis(
-    source: Study | RatingsFile, settings: Settings, actor: User, algorithms: Sequence[str] = ()
+    source: Study | RatingsFile, settings: Settings | None, actor: User, algorithms: Sequence[str] = ()
 ) -> Analysis:
     analysis = new_analysis(source, settings, actor, algorithms)
     analysis.job = jobs.start(ANALYSE, analysis.pk, actor)
     analysis.save(update_fields=["job"])
     return analysis
+
+
+def current_analysis(study: Study) -> Analysis | None:
+    """The protocol's analysis of the study as it now stands, if one has been run."""
+    return study.analyses.filter(is_exploratory=False, study_state=current_state(study)).first()
 
 
 def add_ratings_file(name: str, path: Path, lesions: Path | None, owner: User) -> RatingsFile:

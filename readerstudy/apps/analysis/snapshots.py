@@ -1,8 +1,9 @@
 """Ratings as bytes and back, exactly: NumPy's archive, with labels as JSON inside it and nothing pickled."""
 
+import hashlib
 import io
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,6 @@ def by_case(data: Data) -> Ratings:
     return data if isinstance(data, Ratings) else data.highest
 
 
-def with_cases(data: Data, ratings: Ratings) -> Data:
-    return ratings if isinstance(data, Ratings) else replace(data, highest=ratings)
-
-
 def renumbered(data: Data) -> Data:
     """Another study's labels for cases and patients may be hospital numbers. No result depends on them."""
     ratings = by_case(data)
@@ -29,7 +26,16 @@ def renumbered(data: Data) -> Data:
         replace(case, label=str(number), patient=f"P{patient + 1}" if case.patient else "")
         for number, (case, patient) in enumerate(zip(ratings.cases, ratings.patient, strict=True), 1)
     )
-    return with_cases(data, replace(ratings, cases=tuple(cases)))
+    ratings = replace(ratings, cases=tuple(cases))
+    return ratings if isinstance(data, Ratings) else replace(data, highest=ratings)
+
+
+def digest(data: Data) -> str:
+    """Of the content alone, which is the same whenever and wherever it is packed."""
+    ratings = by_case(data)
+    labels = [[astuple(column) for column in ratings.columns], [astuple(case) for case in ratings.cases]]
+    scores = np.nan_to_num(ratings.scores, nan=np.inf, neginf=-np.inf).astype("<f8")
+    return hashlib.sha256(json.dumps(labels).encode() + scores.tobytes()).hexdigest()
 
 
 def pack(data: Data) -> bytes:

@@ -1,5 +1,6 @@
 """All that a study's readers answered, and who they were, as flat tables."""
 
+from readerstudy.apps.analysis.marks import Matcher
 from readerstudy.apps.analysis.result_sheets import Sheet, marked
 from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.reading.results import SubmittedReading, submitted_readings
@@ -23,19 +24,32 @@ _LESION = (
 def study_sheets(study: Study) -> dict[str, Sheet]:
     truth, questions = outcomes(study), ReadingForm.of(study).questions
     readings = submitted_readings(study)
+    matcher = Matcher(study) if study.task == Study.Task.DETECT else None
     answers: Sheet = [
         (
-            *("reader", "arm", "case", "position_in_worklist", *_LESION, "sectors", "inadequate"),
+            *(
+                "reader",
+                "arm",
+                "case",
+                "session",
+                "repeat",
+                "position_in_worklist",
+                *_LESION,
+                "sectors",
+                "inadequate",
+            ),
             *("confidence", "quality", "comment", *(question.text for question in questions)),
             *("active_s", "submitted_at"),
         )
     ]
-    marks: Sheet = [("reader", "arm", "case", "l_mm", "p_mm", "s_mm", *_LESION, "sectors")]
+    marks: Sheet = [("reader", "arm", "case", "l_mm", "p_mm", "s_mm", "finding_hit", *_LESION, "sectors")]
     for reading in readings:
         answers.append(
             (
                 *(
                     *_whose(reading),
+                    reading.assignment.session,
+                    reading.assignment.is_repeat,
                     reading.assignment.position,
                     *(getattr(reading, name) for name in _LESION),
                 ),
@@ -53,22 +67,26 @@ def study_sheets(study: Study) -> dict[str, Sheet]:
             (
                 *_whose(reading),
                 *mark.position_lps_mm,
+                matcher.hit(reading.assignment.case.exam_id, mark.position_lps_mm),
                 *(getattr(mark, n) for n in _LESION),
                 " ".join(mark.sectors),
             )
             for mark in reading.marks
-            if mark.position_lps_mm
+            if matcher and mark.position_lps_mm and not reading.assignment.case.is_training
         ]
-    cases: Sheet = [("case", "patient", "finding", "zone", "l_mm", "p_mm", "s_mm", "truth")]
+    cases: Sheet = [("case", "patient", "finding", "zone", "l_mm", "p_mm", "s_mm", "truth", "block")]
     for case in study.cases.select_related("exam__patient", "finding"):
         place = (
             (case.finding.number, case.finding.zone, *case.finding.position_lps_mm)
             if case.finding
             else [None] * 5
         )
-        cases.append((case.label, case.exam.patient.pseudonym, *place, truth[case.subject_id]))
-    panel: Sheet = [("reader", "group", "years_of_experience")]
-    panel += [(reader.label, reader.group, reader.years_of_experience) for reader in study.readers.all()]
+        cases.append((case.label, case.exam.patient.pseudonym, *place, truth[case.subject_id], case.block))
+    panel: Sheet = [("reader", "group", "years_of_experience", "block", "withdrawn")]
+    panel += [
+        (reader.label, reader.group, reader.years_of_experience, reader.block, bool(reader.withdrawn_at))
+        for reader in study.readers.all()
+    ]
     sheets = {"readings": answers, "cases": cases, "panel": panel} | (
         {"marks": marks} if len(marks) > 1 else {}
     )

@@ -5,6 +5,7 @@ from readerstudy.apps.analysis.views import downloads, planning, results
 app_name = "analysis"
 urlpatterns = [
     path("studies/<str:slug>/results/", results.study_results, name="results"),
+    path("studies/<str:slug>/unblind/", results.unblind, name="unblind"),
     path("studies/<str:slug>/readings.csv", downloads.readings, name="readings"),
     path("ratings/", results.files, name="files"),
     path("ratings/<int:pk>/", results.file_results, name="file"),

@@ -13,6 +13,7 @@ class Entry(models.Model):
     actor_id = models.BigIntegerField(null=True)
     action = models.CharField(max_length=64)
     subject = models.CharField(max_length=100)
+    study_id = models.BigIntegerField(null=True, db_index=True)
     # Text, because a JSON column may respell numbers and so break the digest.
     details = models.TextField()
     digest = models.CharField(max_length=64)
@@ -22,7 +23,8 @@ class Entry(models.Model):
 
     def digest_after(self, previous_digest: str) -> str:
         at = self.at.astimezone(UTC).isoformat()
-        content = [previous_digest, self.number, at, self.actor_id, self.action, self.subject, self.details]
+        what = [self.action, self.subject, self.study_id, self.details]
+        content = [previous_digest, self.number, at, self.actor_id, *what]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 

@@ -19,13 +19,25 @@ def record(action: str, subject: models.Model, actor: models.Model | None, **det
         at=timezone.now(),
         actor_id=actor.pk if actor else None,
         action=action,
-        subject=f"{subject._meta.label_lower}:{subject.pk}",
+        subject=subject_name(subject),
+        study_id=_study_id(subject),
         details=json.dumps(details, sort_keys=True, cls=DjangoJSONEncoder),
     )
     entry.digest = entry.digest_after(head.digest)
     entry.save(force_insert=True)
     head.length, head.digest = entry.number, entry.digest
     head.save()
+
+
+def subject_name(subject: models.Model) -> str:
+    return f"{subject._meta.label_lower}:{subject.pk}"
+
+
+def _study_id(subject: models.Model) -> int | None:
+    """A study's trail is about the study, and about what belongs to it or to one of its readers."""
+    if subject._meta.label_lower == "studies.study":
+        return subject.pk
+    return getattr(getattr(subject, "reader", subject), "study_id", None)
 
 
 def current_head() -> Head:

@@ -11,18 +11,23 @@ from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Patient
 from readerstudy.apps.cases.storage import delete_volumes
 from readerstudy.apps.intake.models import Upload
-from readerstudy.apps.studies.models import Assignment, Study
+from readerstudy.apps.studies.models import Assignment, Study, StudyCase
 
 
 def studies_with(patient: Patient) -> QuerySet[Study]:
-    return Study.objects.filter(cases__exam__patient=patient).distinct()
+    return Study.objects.filter(pk__in=StudyCase.with_training.filter(exam__patient=patient).values("study"))
 
 
 @transaction.atomic
 def erase_patient(patient: Patient, actor: User) -> None:
     """The trail keeps its entries, which name rows by id alone."""
     studies = list(studies_with(patient))
-    trail.record("patient.erased", patient, actor, studies=[study.pk for study in studies])
+    trail.record("patient.erased", patient, actor)
+    for study in studies:
+        lost = Assignment.objects.filter(
+            reader__study=study, case__exam__patient=patient, submitted_at__isnull=False
+        )
+        trail.record("study.patient_erased", study, actor, readings=[trail.subject_name(one) for one in lost])
     transaction.on_commit(partial(delete_volumes, patient))
     # Their figures show each case's scores.
     Analysis.objects.filter(study__in=studies).delete()

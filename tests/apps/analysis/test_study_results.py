@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from python_calamine import CalamineWorkbook
 
-from readerstudy.apps.analysis import study_table
+from readerstudy.apps.analysis import blinding, study_table
 from readerstudy.apps.analysis.export import Export
 from readerstudy.apps.analysis.running import up_to_date_analysis
 from readerstudy.apps.predictions.models import Score
@@ -72,11 +72,8 @@ def test_readings_of_one_class_fail_with_the_cause_and_can_still_be_exported(cli
         active_s=1,
     )
     client.force_login(studies.admin())
-    page = client.get("/studies/study/results/")
-    client.post(
-        page.request["PATH_INFO"],
-        {name: value for name, value in page.context["form"].initial.items() if value is not None},
-    )
+    services.close_study(study, studies.admin())
+    client.post("/studies/study/results/", {"by_protocol": ""})
     studies.run_jobs()
     assert "An AUC needs both classes" in client.get("/studies/study/results/").text
     assert len(client.get("/studies/study/readings.csv").text.splitlines()) == 2
@@ -86,6 +83,7 @@ def test_new_readings_make_the_results_out_of_date(client):
     study = studies.read_all(studies.opened())
     first = up_to_date_analysis(study, no_progress)
     client.force_login(studies.admin())
+    blinding.unblind(study, "A test", studies.admin())
     assert up_to_date_analysis(study, no_progress) == first
     assert "since this analysis" not in client.get("/studies/study/results/").text
     studies.add_reader(study)

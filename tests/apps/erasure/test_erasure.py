@@ -5,6 +5,7 @@ from django.core.files.storage import default_storage
 from readerstudy.apps.analysis.running import up_to_date_analysis
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Patient
+from readerstudy.apps.conduct.verification import faults
 from readerstudy.apps.studies.models import Assignment
 from tests.support import studies
 from tests.support.importing import no_progress
@@ -28,7 +29,7 @@ def test_an_erased_patient_is_gone_and_the_study_and_the_trail_stay_sound(
     assert not any(trace in stored for trace in (patient.pseudonym, patient.key, patient.number_key))
     assert not default_storage.exists(f"volumes/{patient.pseudonym}")
     assert sorted(Assignment.objects.values_list("position", flat=True)) == sorted([1, 2, 3, 4, 5] * 2)
-    assert trail.first_fault(trail.current_head()) is None
+    assert list(faults(trail.current_head())) == []
     assert not study.analyses.exists()
     assert up_to_date_analysis(study, no_progress).result.counts.patients == 5
 

@@ -28,11 +28,14 @@ class Migration(migrations.Migration):
                 ("finished_at", models.DateTimeField(null=True)),
                 ("software_version", models.CharField(blank=True, max_length=20)),
                 ("snapshot", models.BinaryField(default=b"")),
+                ("snapshot_digest", models.CharField(blank=True, max_length=64)),
                 ("study_state", models.CharField(blank=True, max_length=200)),
                 ("simulation_notice", models.CharField(blank=True, max_length=200)),
                 ("notes", models.JSONField(default=list)),
                 ("is_free_response", models.BooleanField(default=False)),
+                ("is_exploratory", models.BooleanField(default=False)),
                 ("stored_result", models.JSONField(default=dict)),
+                ("stored_lesion_result", models.JSONField(null=True)),
                 (
                     "job",
                     models.ForeignKey(
@@ -117,5 +120,35 @@ class Migration(migrations.Migration):
                 related_name="analyses",
                 to="analysis.ratingsfile",
             ),
+        ),
+        migrations.CreateModel(
+            name="Unblinding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                ("reason", models.CharField(max_length=500)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="unblindings",
+                        to="studies.study",
+                    ),
+                ),
+            ],
         ),
     ]

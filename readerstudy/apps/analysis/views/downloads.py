@@ -2,6 +2,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from readerstudy.apps.accounts.access import signed_in_user, staff_only
+from readerstudy.apps.analysis.blinding import reveal
 from readerstudy.apps.analysis.export import Export
 from readerstudy.apps.analysis.models import Analysis
 from readerstudy.apps.analysis.study_sheets import study_sheets
@@ -12,7 +13,11 @@ from readerstudy.tables.writer import csv_bytes
 
 
 def finished_analysis(request: HttpRequest, pk: int) -> Analysis:
-    return get_object_or_404(Analysis.visible_to(signed_in_user(request)), pk=pk, finished_at__isnull=False)
+    analysis = get_object_or_404(
+        Analysis.visible_to(signed_in_user(request)), pk=pk, finished_at__isnull=False
+    )
+    reveal(request, analysis.study)
+    return analysis
 
 
 @staff_only

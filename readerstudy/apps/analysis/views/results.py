@@ -7,15 +7,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts.access import signed_in_user, staff_only
-from readerstudy.apps.analysis import services
+from readerstudy.apps.analysis import blinding, services
 from readerstudy.apps.analysis.forms import RatingsFileForm, SettingsForm
 from readerstudy.apps.analysis.models import Analysis, RatingsFile
-from readerstudy.apps.analysis.study_table import current_state
+from readerstudy.apps.analysis.study_table import analysed_assignments, current_state
 from readerstudy.apps.intake.quarantine import path_of
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.studies.access import team_study
-from readerstudy.apps.studies.models import Assignment, Study
+from readerstudy.apps.studies.models import Study
 from readerstudy.apps.studies.scoring import is_scoring
 
 EARLIER_RUNS_SHOWN = 20
@@ -24,13 +24,28 @@ EARLIER_RUNS_SHOWN = 20
 @staff_only
 def study_results(request: HttpRequest, slug: str) -> HttpResponse:
     study = team_study(request, slug)
+    has_ratings = analysed_assignments(study).filter(submitted_at__isnull=False).exists()
+    if has_ratings and blinding.is_blinded(study, signed_in_user(request)):
+        return render(request, "analysis/blinded.html", {"study": study})
+    if has_ratings:
+        blinding.reveal(request, study)
     context = {
         "study": study,
         "state": current_state(study),
         "is_scoring": is_scoring(study),
-        "has_ratings": Assignment.objects.filter(reader__study=study, submitted_at__isnull=False).exists(),
+        "has_ratings": has_ratings,
     }
     return _results(request, study, "analysis/study.html", context)
+
+
+@staff_only
+@require_POST
+def unblind(request: HttpRequest, slug: str) -> HttpResponse:
+    study = team_study(request, slug)
+    if blinding.is_blinded(study, signed_in_user(request)):
+        with refusal_shown(request):
+            blinding.unblind(study, request.POST.get("reason", ""), signed_in_user(request))
+    return redirect("analysis:results", slug)
 
 
 @staff_only
@@ -80,8 +95,10 @@ def _results(
     asked_for = [run for run in finished if str(run.pk) == request.GET.get("run")]
     shown = None if is_busy else next(iter(asked_for or finished), None)
     form = SettingsForm(submitted(request), shown, source.readers if isinstance(source, RatingsFile) else ())
-    if request.method == "POST" and is_busy:
+    if request.method == "POST" and (is_busy or not context["has_ratings"]):
         return redirect(request.path)
+    if "by_protocol" in request.POST and isinstance(source, Study):
+        return redirect(services.start_analysis(source, None, signed_in_user(request)))
     if form.is_valid():
         with refusal_shown(request, form):
             algorithms = form.cleaned_data.get("algorithms", ())

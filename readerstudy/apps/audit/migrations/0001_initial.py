@@ -15,6 +15,7 @@ class Migration(migrations.Migration):
                 ("actor_id", models.BigIntegerField(null=True)),
                 ("action", models.CharField(max_length=64)),
                 ("subject", models.CharField(max_length=100)),
+                ("study_id", models.BigIntegerField(db_index=True, null=True)),
                 ("details", models.TextField()),
                 ("digest", models.CharField(max_length=64)),
             ],

@@ -44,7 +44,7 @@ def cohort(request: HttpRequest, slug: str) -> HttpResponse:
         "finding_count": Finding.objects.filter(exam__cohort=cohort).count(),
         "search": search,
         "page": page,
-        "rows": exam_rows(page.object_list),
+        "rows": exam_rows(request, page.object_list),
         "uploads": cohort.uploads.filter(is_complete=True)
         .select_related("job")
         .defer("problems", "staged_table")

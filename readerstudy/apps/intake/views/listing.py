@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, Q
+from django.http import HttpRequest
 
 from readerstudy.apps.cases.models import Exam, Finding, Series
 from readerstudy.apps.intake.completeness import missing_roles
+from readerstudy.apps.truth.exposure import record_exposure
 from readerstudy.apps.truth.models import ExamTruth, FindingTruth
 from readerstudy.apps.truth.services import exam_truths, finding_truths
 from readerstudy.imaging.roles import Role
@@ -21,9 +23,11 @@ class ExamRow:
     truth: ExamTruth | None
 
 
-def exam_rows(shown: Iterable[Exam]) -> list[ExamRow]:
+def exam_rows(request: HttpRequest, shown: Iterable[Exam]) -> list[ExamRow]:
     exams = Exam.objects.filter(pk__in=[exam.pk for exam in shown])
     of_findings, of_exams = finding_truths(exams), exam_truths(exams)
+    with_truth = exams.filter(Q(pk__in=of_exams) | Q(findings__in=of_findings))
+    record_exposure(request, with_truth.values_list("patient", flat=True))
     preferred = Prefetch("series", Series.objects.filter(is_preferred=True))
     return [
         ExamRow(

@@ -11,6 +11,7 @@ from readerstudy.apps.intake.completeness import remarks
 from readerstudy.apps.intake.forms import ExclusionForm, RoleForm
 from readerstudy.apps.intake.views.listing import exam_rows
 from readerstudy.apps.pages import refusal_shown
+from readerstudy.apps.truth.exposure import record_exposure
 from readerstudy.apps.truth.models import LesionMask
 from readerstudy.apps.truth.services import remove_exam_truth
 from readerstudy.imaging.roles import MaskKind, Role
@@ -33,7 +34,7 @@ def exam(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     context = {
         "cohort": exam.cohort,
         "exam": exam,
-        "row": exam_rows([exam])[0],
+        "row": exam_rows(request, [exam])[0],
         "remarks": list(remarks(exam)),
         "shown": _finding_shown(request, exam),
         "in_use": [one for one in series if one.is_preferred],
@@ -57,6 +58,8 @@ def picture(request: HttpRequest, slug: str, pk: int, series_id: int) -> HttpRes
     masks += [
         (mask.volume(), OUTLINE_COLOURS[MaskKind.LESION]) for mask in LesionMask.objects.filter(exam=exam)
     ]
+    if LesionMask.objects.filter(exam=exam).exists():
+        record_exposure(request, [exam.patient_id])
     finding = _finding_shown(request, exam)
     centre = (
         finding.position_lps_mm

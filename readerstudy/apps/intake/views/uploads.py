@@ -15,6 +15,7 @@ from readerstudy.apps.intake.models import Upload
 from readerstudy.apps.intake.staging import StagedTable
 from readerstudy.apps.intake.views.listing import exam_rows
 from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.truth.exposure import record_exposure
 from readerstudy.errors import InputError
 from readerstudy.imaging.problems import Level
 
@@ -58,13 +59,15 @@ def upload(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "upload": upload,
         "is_busy": is_busy,
         "exam_count": upload.exams.count(),
-        "rows": exam_rows(upload.exams.order_by("-pk")[:EXAMS_SHOWN]),
+        "rows": exam_rows(request, upload.exams.order_by("-pk")[:EXAMS_SHOWN]),
         "problems": [problem for problem in problems if problem.level != Level.NOTE],
         "notes": [problem for problem in problems if problem.level == Level.NOTE],
     }
     if upload.staged_table and not is_busy:
         table = StagedTable.from_json(upload.staged_table)
         plan = table_import.plan(upload.cohort, table)
+        # All of the table's patients, since whoever sent it has had it in hand.
+        record_exposure(request, (one.record.exam.patient_id for one in plan.outcomes if one.record))
         faults_first = sorted(plan.outcomes, key=lambda outcome: not outcome.error)
         context |= {
             "columns": sorted(table.columns.items(), key=lambda column: column[1]),

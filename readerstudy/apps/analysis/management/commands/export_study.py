@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from readerstudy.apps.analysis.blinding import reveal_to_command
 from readerstudy.apps.analysis.export import Export
 from readerstudy.apps.analysis.running import up_to_date_analysis
 from readerstudy.apps.audit import trail
@@ -15,10 +16,12 @@ class Command(HomeCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", help="Its short name.")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="A new or empty folder.")
+        parser.add_argument("--unblind", metavar="REASON", help="Needed while reading is open, and recorded.")
 
     def handle(self, *args: Any, study: str, out: Path, **options: Any) -> None:
         found = study_named(study)
         empty_folder(out)
+        reveal_to_command(found, options["unblind"])
         analysis = up_to_date_analysis(found, self.progress)
         trail.record("analysis.exported", analysis, None, file="export.zip")
         files = Export(analysis).files()

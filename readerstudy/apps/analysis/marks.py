@@ -1,0 +1,105 @@
+"""Readers' free marks, matched to the true lesions by the protocol's rule."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from readerstudy.apps.cases.models import Finding
+from readerstudy.apps.reading.results import SubmittedReading
+from readerstudy.apps.studies.models import Protocol, Study
+from readerstudy.apps.truth.models import LesionMask
+from readerstudy.apps.truth.services import finding_outcomes
+from readerstudy.imaging.geometry import Grid
+from readerstudy.stats.marks import Mark
+
+# A finding's position may lie just off its outline, which was drawn by someone else.
+OUTLINE_REACH_MM = 5
+
+
+@dataclass(frozen=True)
+class Outline:
+    grid: Grid
+    indices: NDArray[np.intp]
+    """(voxels, 3), as (column, row, slice)."""
+
+    def contains(self, position_lps_mm: Sequence[float]) -> bool:
+        return bool((self.indices == np.rint(self.grid.index(position_lps_mm))).all(axis=1).any())
+
+    def distance_mm(self, position_lps_mm: Sequence[float]) -> float:
+        return float(np.linalg.norm(self.grid.position_lps_mm(self.indices) - position_lps_mm, axis=1).min())
+
+
+@dataclass(frozen=True)
+class TrueLesion:
+    label: str
+    position_lps_mm: Sequence[float]
+    outline: Outline | None
+
+
+class Matcher:
+    """The true lesions are the study's significant findings."""
+
+    def __init__(self, study: Study) -> None:
+        self._distance_mm = study.protocol.match_distance_mm
+        known = finding_outcomes(study.exams(), study.significant_grade_group)
+        outlines: dict[int, list[Outline]] = defaultdict(list)
+        if study.protocol.match_rule == Protocol.MatchRule.MASK:
+            for mask in LesionMask.objects.filter(exam__in=study.exams()):
+                outlines[mask.exam_id] += _outlines(mask)
+        self.lesions: dict[int, list[TrueLesion]] = defaultdict(list)
+        """By the exam's id."""
+        for finding in Finding.objects.filter(exam__in=study.exams()):
+            if known.get(finding.pk):
+                position = finding.position_lps_mm
+                outline = _nearest(outlines[finding.exam_id], position)
+                self.lesions[finding.exam_id].append(TrueLesion(str(finding.number), position, outline))
+
+    def hit(self, exam_id: int, position_lps_mm: Sequence[float]) -> str:
+        """The label of the nearest lesion that a mark hits, or empty for a false positive."""
+
+        def distance_mm(lesion: TrueLesion) -> float:
+            return math.dist(lesion.position_lps_mm, position_lps_mm)
+
+        hits = [
+            lesion
+            for lesion in self.lesions[exam_id]
+            if (
+                lesion.outline.contains(position_lps_mm)
+                if lesion.outline
+                else distance_mm(lesion) <= self._distance_mm
+            )
+        ]
+        return min(hits, key=distance_mm).label if hits else ""
+
+    def marks(self, reading: SubmittedReading) -> Iterator[Mark]:
+        """Of several marks on one lesion the highest counts, and the others are not false positives."""
+        assignment, found = reading.assignment, set()
+        rated = [
+            (mark.category, mark.position_lps_mm)
+            for mark in reading.marks
+            if mark.category and mark.position_lps_mm
+        ]
+        for category, position in sorted(rated, reverse=True):
+            lesion = self.hit(assignment.case.exam_id, position)
+            if not lesion or lesion not in found:
+                yield Mark(
+                    assignment.reader.label, assignment.arm.name, assignment.case.label, lesion, category
+                )
+            found.add(lesion)
+
+
+def _outlines(mask: LesionMask) -> list[Outline]:
+    volume = mask.volume()
+    regions, _ = ndimage.label(volume.voxels, np.ones((3, 3, 3)))
+    voxels = ndimage.value_indices(regions, ignore_value=0).values()
+    return [Outline(volume.grid, np.column_stack(axes[::-1])) for axes in voxels]
+
+
+def _nearest(outlines: Sequence[Outline], position_lps_mm: Sequence[float]) -> Outline | None:
+    near = [outline for outline in outlines if outline.distance_mm(position_lps_mm) <= OUTLINE_REACH_MM]
+    return min(near, key=lambda outline: outline.distance_mm(position_lps_mm), default=None)

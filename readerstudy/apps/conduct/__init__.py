@@ -1,0 +1,1 @@
+"""Following a study, locking it, and accounting for it."""

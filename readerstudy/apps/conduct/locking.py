@@ -1,0 +1,80 @@
+"""Locking a study: what is missing, who signs, and the snapshot that they sign for."""
+
+import hashlib
+import json
+from collections import defaultdict
+
+from django.db import transaction
+
+from readerstudy.apps.accounts.models import User
+from readerstudy.apps.analysis.services import start_analysis
+from readerstudy.apps.audit import trail
+from readerstudy.apps.conduct.models import Lock
+from readerstudy.apps.predictions.models import Score
+from readerstudy.apps.reading.models import Reading
+from readerstudy.apps.studies.candidates import outcomes
+from readerstudy.apps.studies.models import Aid, Assignment, Study
+from readerstudy.apps.studies.scoring import is_scoring
+from readerstudy.errors import InputError
+
+STATEMENT = (
+    "I confirm that reading is finished, and that these data are the study's, with the omissions listed."
+)
+
+
+def missing_readings(study: Study) -> list[tuple[str, str, list[str]]]:
+    """Reader, arm and cases."""
+    unread = Assignment.objects.filter(reader__study=study, session__gt=0, submitted_at=None)
+    cases = defaultdict(list)
+    for one in unread.select_related("reader", "arm", "case").order_by(
+        "reader__number", "arm", "case__number"
+    ):
+        cases[one.reader.label, one.arm.name].append(one.case.label + " (repeat)" * one.is_repeat)
+    return [(reader, arm, labels) for (reader, arm), labels in cases.items()]
+
+
+def snapshot_digest(study: Study) -> str:
+    """Of all that an analysis rests on. Stored locks are checked against it, so what it covers is fixed."""
+    truth = outcomes(study)
+    cases = study.cases.values_list("number", "exam", "finding", "finding__zone", "exam__patient__key")
+    readings = Reading.objects.filter(assignment__reader__study=study).order_by("pk")
+    scores = Score.objects.filter(model__in=study.model_readers.values("model"), finding__in=study.findings())
+    parts = [
+        [(*case, truth.get(case[2] or case[1])) for case in cases],
+        study.readers.values_list("number", "group"),
+        readings.values_list(
+            "assignment__reader__number", "assignment__case", "assignment__arm", "revision__answer"
+        ),
+        scores.order_by("model", "finding").values_list("model", "finding", "value"),
+        Aid.objects.filter(case__study=study).order_by("case").values_list("case", "category"),
+    ]
+    return hashlib.sha256(json.dumps([list(part) for part in parts], sort_keys=True).encode()).hexdigest()
+
+
+def lock_study(study: Study, signer: User, password: str) -> Lock:
+    if not signer.check_password(password):
+        raise InputError("That is not your password, so the study was not locked.")
+    with transaction.atomic():
+        study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+        if study.status != Study.Status.CLOSED:
+            raise InputError("A study is locked once, after its reading has closed.")
+        if is_scoring(study):
+            raise InputError("A model is still scoring the study. Wait for it, or cancel it.")
+        study.status = Study.Status.LOCKED
+        study.save(update_fields=["status"])
+        digest, missing = snapshot_digest(study), missing_readings(study)
+        count = sum(len(cases) for _, _, cases in missing)
+        trail.record("study.locked", study, signer, statement=STATEMENT, snapshot=digest, missing=count)
+        head = trail.current_head()
+        lock = Lock.objects.create(
+            study=study,
+            by=signer,
+            signer_name=signer.name,
+            statement=STATEMENT,
+            missing=missing,
+            snapshot_digest=digest,
+            trail_length=head.length,
+            trail_digest=head.digest,
+        )
+        start_analysis(study, None, signer)
+    return lock
