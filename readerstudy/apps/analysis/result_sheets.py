@@ -30,13 +30,18 @@ def result_sheets(analysis: Analysis) -> dict[str, Sheet]:
     points = ((curve.name, x, y) for curve in result.curves for x, y in zip(curve.x, curve.y, strict=True))
     axes = ("false_positives_a_case", "lesions_found") if analysis.is_free_response else ("fpr", "tpr")
     sheets["curves"] = [("name", *axes), *points]
-    return {name: marked(rows, analysis.simulation_notice) for name, rows in sheets.items() if len(rows) > 1}
+    return {
+        name: marked(rows, exploratory=analysis.is_exploratory, simulated=analysis.simulation_notice)
+        for name, rows in sheets.items()
+        if len(rows) > 1
+    }
 
 
-def marked(rows: Iterable[Sequence[Cell]], simulation_notice: str) -> Sheet:
-    """With a last column that says so, where the data are simulated."""
+def marked(rows: Iterable[Sequence[Cell]], **facts: object) -> Sheet:
+    """With a last column for each fact that holds, since a table may travel without its notes."""
     header, *body = rows
-    return [(*header, "simulated"), *((*row, True) for row in body)] if simulation_notice else [header, *body]
+    names = [name for name, holds in facts.items() if holds]
+    return [(*header, *names), *((*row, *[True] * len(names)) for row in body)]
 
 
 def _about(analysis: Analysis) -> Sheet:

@@ -91,7 +91,7 @@ def study_sheets(study: Study) -> dict[str, Sheet]:
         {"marks": marks} if len(marks) > 1 else {}
     )
     notice = study.simulation_notice()
-    return {name: marked(rows, notice) for name, rows in sheets.items()}
+    return {name: marked(rows, simulated=notice) for name, rows in sheets.items()}
 
 
 def _whose(reading: SubmittedReading) -> tuple[Cell, ...]:
