@@ -12,6 +12,7 @@ from readerstudy.apps.analysis.services import current_analysis, new_analysis
 from readerstudy.apps.analysis.study_table import study_table
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.studies.models import Protocol, Study
+from readerstudy.apps.studies.planned_analysis import planned_settings
 from readerstudy.figures.bins import output_against_bins
 from readerstudy.figures.canvas import Drawing
 from readerstudy.figures.curves import froc_curves, roc_curves, roc_curves_by_stratum
@@ -81,7 +82,7 @@ def run(analysis: Analysis, progress: Progress) -> None:
 
 
 def _follow_protocol(analysis: Analysis, protocol: Protocol, ratings: Ratings) -> None:
-    planned = protocol.settings(ratings.columns)
+    planned = planned_settings(protocol, ratings.columns)
     analysis.settings = analysis.settings or planned.to_json()
     analysis.is_exploratory = Settings.from_json(analysis.settings) != planned
     if analysis.is_exploratory:

@@ -1,23 +1,30 @@
 """Which of a reader's unread cases may be sent to them now, and what the others wait for."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from readerstudy.apps.accounts.models import User
 from readerstudy.apps.studies.models import Aid, Assignment, Protocol, Study, StudyReader
+from readerstudy.errors import InputError
+
+# A case takes a dozen requests, and each write waits for the disk.
+_SIGHT_NOTED_EVERY = timedelta(minutes=1)
 
 
 class Cause(Enum):
     TRAINING = "the training cases"
     EARLIER_SESSION = "an earlier session"
     WASHOUT = "the washout"
-    UNAIDED_READING = "the unaided reading"
+    FIRST_ARM = "the reading in the first arm"
     AID = "the model's output"
 
 
@@ -34,6 +41,7 @@ class _Row(NamedTuple):
     patient: int
     study: int
     session: int
+    arm: int
     is_aided: bool
     has_aid: bool
     seen_at: datetime | None
@@ -46,7 +54,29 @@ def unread_waits(study: Study, reader: StudyReader | None = None) -> dict[UUID, 
     return _waits(study, readers.filter(pk=reader.pk) if reader else readers, Assignment.objects.all())
 
 
-def wait_of(assignment: Assignment) -> Wait | None:
+def require_available(assignment: Assignment) -> None:
+    if wait := _wait_of(assignment):
+        raise InputError(f"This case waits for {wait.cause.value}. Go back to your worklist.")
+
+
+def admit(assignment: Assignment, require: Callable[[Assignment], None] = require_available) -> None:
+    """Comes before anything of a case is sent. It refuses a case that waits, and notes the sight."""
+    now = timezone.now()
+    if assignment.seen_at and now - assignment.seen_at < _SIGHT_NOTED_EVERY:
+        return require(assignment)
+    with transaction.atomic():
+        hold_reader(assignment)
+        require(assignment)
+        assignment.seen_at = now
+        assignment.save(update_fields=["seen_at"])
+
+
+def hold_reader(assignment: Assignment) -> None:
+    """Makes this person's other tabs wait, in any study, so that two cannot both pass a check."""
+    User.objects.select_for_update().filter(pk=assignment.reader.user_id).exists()
+
+
+def _wait_of(assignment: Assignment) -> Wait | None:
     reader = assignment.reader
     of_patient = Assignment.objects.filter(case__exam__patient=assignment.case.exam.patient_id)
     return _waits(reader.study, StudyReader.objects.filter(pk=reader.pk), of_patient).get(assignment.pk)
@@ -85,14 +115,14 @@ def _wait(row: _Row, of_patient: list[_Row], protocol: Protocol, now: datetime) 
     ]
     if row.session and sights and (until := max(sights) + timedelta(days=protocol.washout_days)) > now:
         return Wait(Cause.WASHOUT, until)
-    if row.is_aided and any(other.session == row.session and not other.is_aided for other in unread):
-        return Wait(Cause.UNAIDED_READING)
+    if any(other.session == row.session and other.arm < row.arm for other in unread):
+        return Wait(Cause.FIRST_ARM)
     return Wait(Cause.AID) if row.is_aided and not row.has_aid else None
 
 
 def _rows(assignments: QuerySet[Assignment]) -> list[_Row]:
     values = assignments.annotate(has_aid=Exists(Aid.objects.filter(case=OuterRef("case")))).values_list(
-        *("id", "reader__user", "case__exam__patient", "reader__study", "session", "arm__is_aided"),
+        *("id", "reader__user", "case__exam__patient", "reader__study", "session", "arm", "arm__is_aided"),
         *("has_aid", "seen_at", "submitted_at"),
     )
     return list(map(_Row._make, values))

@@ -1,4 +1,4 @@
-"""The cases that a study could take: those of its cohorts with an axial T2 and a known truth."""
+"""The cases that a study could take: those of its cohorts with an axial T2 and a truth that counts."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from readerstudy.apps.cases.models import Exam, Finding
 from readerstudy.apps.studies.models import Study
-from readerstudy.apps.truth.services import exam_outcomes, finding_outcomes
+from readerstudy.apps.truth.services import exam_outcomes, exam_truths, finding_outcomes, finding_truths
 from readerstudy.imaging.roles import Role
 
 
@@ -30,6 +30,8 @@ def candidates(study: Study) -> dict[int, Candidate]:
         series__is_preferred=True,
     )
     known = outcomes(study, exams)
+    if bases := study.protocol.truth_bases:
+        known = {pk: known[pk] for pk in known.keys() & _resting_on(bases, study, exams)}
     by_id = {
         exam.pk: exam
         for exam in exams.select_related("patient", "cohort").order_by("patient__pseudonym", "pk")
@@ -44,3 +46,18 @@ def outcomes(study: Study, exams: QuerySet[Exam] | None = None) -> dict[int, boo
     """Whether each case is significant by the study's threshold, by its `subject_id`."""
     look_up = exam_outcomes if study.task == Study.Task.DETECT else finding_outcomes
     return look_up(study.exams() if exams is None else exams, study.significant_grade_group)
+
+
+def _resting_on(bases: list[str], study: Study, exams: QuerySet[Exam]) -> set[int]:
+    """The `subject_id`s whose truth has one of these bases."""
+    findings = {pk: truth for pk, truth in finding_truths(exams).items() if truth.basis in bases}
+    if study.task == Study.Task.SCORE:
+        return set(findings)
+    threshold = study.significant_grade_group
+    significant = {pk for pk, truth in findings.items() if truth.is_significant(threshold)}
+    exam_of = dict(Finding.objects.filter(exam__in=exams).values_list("pk", "exam"))
+    return {exam_of[pk] for pk in significant} | {
+        pk
+        for pk, truth in exam_truths(exams).items()
+        if truth.basis in bases and truth.is_significant(threshold) is not None
+    }

@@ -14,7 +14,7 @@ METHODS = {
 }
 _DESIGNS = {
     Protocol.Design.SINGLE: "Single arm",
-    Protocol.Design.SEQUENTIAL: "Sequential: each patient is read unaided, and then at once with the aid",
+    Protocol.Design.SEQUENTIAL: "Sequential: each patient is read in the first arm, then in the second",
     Protocol.Design.CROSSOVER: "Crossover: each patient is read in both arms, in counterbalanced order",
 }
 
@@ -31,7 +31,7 @@ def side_text(who: str, modality: str) -> str:
     return f"{who or ALL_READERS} ({modality})"
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: float, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
@@ -41,14 +41,20 @@ def _design(study: Study, protocol: Protocol) -> Iterator[Item]:
     yield "Arms", "; ".join(map(_arm_text, study.arms.all()))
     split = f"Split-plot, in {protocol.blocks} blocks of readers and patients, balanced by truth and zone"
     yield "Allocation", f"{split if protocol.blocks > 1 else 'Fully crossed'}, from seed {study.seed}"
-    patients = study.cases.values("exam__patient").distinct().order_by().count()
+    patients = study.patient_count()
     yield "Cases", f"{counted(study.cases.count(), 'case')} of {counted(patients, 'patient')}"
     readers = [
         f"{reader.label} ({reader.group}{', withdrawn' * bool(reader.withdrawn_at)})"
         for reader in study.readers.all()
     ]
     yield "Readers", ", ".join(readers) or "None"
-    yield "Models", ", ".join(study.model_readers.values_list("name", flat=True)) or "None"
+    if models := list(study.model_readers.all()):
+        yield "Models", ", ".join(model.name for model in models)
+    if any(model != protocol.aid_model for model in models):
+        yield (
+            "Bins of unseen models",
+            "By ordinal regression on the readers' modal category, with each patient left out",
+        )
     if protocol.has_washout:
         days = counted(protocol.washout_days, "day")
         yield "Washout", f"{days} since the reader last saw the patient, in another session or study"
@@ -66,17 +72,21 @@ def _arm_text(arm: Arm) -> str:
 
 
 def _aid(study: Study, protocol: Protocol) -> Iterator[Item]:
-    if not study.arms.filter(is_aided=True).exists():
+    if not study.is_aided:
         return
     if study.task == Study.Task.DETECT:
-        yield "Aid", "An uploaded detection map, and the category of its highest value"
+        source = (
+            f"The map from {protocol.detector.name}" if protocol.detector else "An uploaded detection map"
+        )
+        yield "Aid", f"{source}, and the category of the exam's highest score"
     else:
-        yield "Aid", f"The category from {protocol.aid_model.name}" if protocol.aid_model else "Not chosen"
+        shown = "The category and saliency" if protocol.shows_saliency else "The category"
+        yield "Aid", f"{shown} from {protocol.aid_model.name}" if protocol.aid_model else "Not chosen"
     rules = [
-        f"{head}{': ' * bool(head)}{', '.join(f'{point:.4g}' for point in points)}"
+        ", ".join(f"{point:.4g}" for point in points) + (f" for the {head} head" if head else "")
         for head, points in sorted(protocol.cut_points.items())
     ]
-    fixed = f"Categories 2 to 5 start at {'; '.join(rules)}. {protocol.cut_points_source}"
+    fixed = f"Categories from 2 up start at {'; '.join(rules)}. {protocol.cut_points_source}"
     yield "Aid's categories", fixed if rules else "Not fixed"
 
 

@@ -8,18 +8,13 @@ from readerstudy.apps.studies.models import Study, StudyReader
 from readerstudy.apps.truth.models import DEFAULT_SIGNIFICANT_GRADE_GROUP
 
 
-def _cohorts(label: str, help_text: str = "") -> "forms.ModelMultipleChoiceField[Cohort]":
-    return forms.ModelMultipleChoiceField(
+class StudyForm(forms.ModelForm):
+    cohorts = forms.ModelMultipleChoiceField(
         Cohort.objects.all(),
-        label=label,
-        help_text=help_text,
+        label="Cohorts to draw cases from",
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Tick at least one cohort."},
     )
-
-
-class StudyForm(forms.ModelForm):
-    cohorts = _cohorts("Cohorts to draw cases from")
     significant_grade_group = forms.TypedChoiceField(
         label="Significant cancer",
         choices=[(1, "Any cancer"), *((group, f"Grade group {group} or more") for group in (2, 3, 4))],
@@ -46,6 +41,14 @@ class ReaderForm(forms.ModelForm):
     )
     years_of_experience = forms.IntegerField(min_value=0, max_value=70)
     group = forms.ChoiceField(choices=StudyReader.Group.choices, widget=forms.RadioSelect)
+    email = forms.EmailField(label="Email, for reminders (optional)", required=False)
+    staff_account = forms.ModelChoiceField(
+        User.objects.staff(),
+        label="Also on the staff, as (optional)",
+        required=False,
+        empty_label="",
+        help_text="Truth that they have seen there is then reported as a deviation.",
+    )
 
     class Meta:
         model = StudyReader
@@ -65,6 +68,17 @@ class ReaderForm(forms.ModelForm):
             self.cleaned_data.get("account")
         ):
             raise forms.ValidationError("Either type a new reader's name or choose an account.")
+        if self.cleaned_data.get("account") and any(map(self.cleaned_data.get, ("email", "staff_account"))):
+            raise forms.ValidationError(
+                "An email and a staff account are for a new reader. An admin changes them under People."
+            )
+
+    def new_account(self) -> User:
+        return User(**{name: self.cleaned_data[name] for name in ("name", "email", "staff_account")})
+
+
+class WithdrawalForm(forms.Form):
+    reason = forms.CharField(max_length=500, help_text="The report prints it, so name nobody.")
 
 
 class TeamForm(forms.Form):

@@ -1,4 +1,4 @@
-"""The routes of a study's CNN tab."""
+"""The routes of a study's Models tab."""
 
 from django.urls import path
 

@@ -18,7 +18,8 @@ from readerstudy.apps.predictions import services as predictions
 from readerstudy.apps.predictions.models import Score, TrainedModel
 from readerstudy.apps.predictions.notes import model_notes
 from readerstudy.apps.predictions.score_table import read_scores
-from readerstudy.apps.studies.models import ModelReader, Study, StudyReader
+from readerstudy.apps.studies.amendments import amending, require_unlocked
+from readerstudy.apps.studies.models import ModelReader, Protocol, Study, StudyReader
 from readerstudy.apps.studies.tasks import SCORE
 from readerstudy.errors import InputError
 from readerstudy.stats.panels import ALL_READERS
@@ -82,7 +83,8 @@ def add_model(study: Study, model: TrainedModel, name: str, actor: User) -> None
         raise InputError("The study already has that model.")
     if study.model_readers.count() >= MAX_MODELS:
         raise InputError(f"A study takes up to {MAX_MODELS} models. Remove one first.")
-    reader = ModelReader.objects.create(study=study, name=name, model=model)
+    with amending(study, actor, "A model was added."):
+        reader = ModelReader.objects.create(study=study, name=name, model=model)
     trail.record("study.model_added", study, actor, name=name, model=model.pk)
     start_reader(reader, actor)
 
@@ -114,8 +116,11 @@ def remove_model(reader: ModelReader, actor: User) -> None:
     """A trained model stays on the Models pages. Uploaded scores and an unfinished training go."""
     if reader.is_busy:
         raise InputError("The model is at work. Cancel that first.")
-    trail.record("study.model_removed", reader.study, actor, name=reader.name, model=reader.model_id)
-    reader.delete()
+    with amending(reader.study, actor, "A model was removed."):
+        if Protocol.objects.filter(aid_model=reader).exists():
+            raise InputError("The model is the study's aid. A draft can take another, under Protocol.")
+        trail.record("study.model_removed", reader.study, actor, name=reader.name, model=reader.model_id)
+        reader.delete()
     if not reader.model.bundle:
         reader.model.delete()
 
@@ -125,7 +130,9 @@ def start_scoring(study: Study, actor: User) -> None:
         start_reader(reader, actor)
 
 
+@transaction.atomic
 def start_reader(reader: ModelReader, actor: User) -> None:
+    require_unlocked(reader.study)
     if not reader.is_busy and not reader.model.is_table:
         reader.job = jobs.start(SCORE, reader.pk, actor)
         reader.save(update_fields=["job"])
@@ -155,7 +162,7 @@ def labelled_findings(study: Study) -> dict[str, Finding]:
 
 
 def _require_cases(study: Study) -> None:
-    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+    require_unlocked(study)
     if study.task != Study.Task.SCORE:
         raise InputError("These models score given findings, so they have no part where readers find them.")
     if not study.cases.exists():

@@ -4,19 +4,27 @@ from collections.abc import Collection, Iterable
 
 from django.db import transaction
 from django.db.models import Max
+from django.utils import timezone
 
 from readerstudy.allocation.order import shuffled
 from readerstudy.allocation.sampling import balanced_sample
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
-from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.cases.models import Cohort, Exam
 from readerstudy.apps.cases.services import slug_of
+from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.studies.amendments import amending, held, require_status
 from readerstudy.apps.studies.candidates import Candidate, candidates
-from readerstudy.apps.studies.models import Arm, Assignment, Protocol, Study, StudyCase, StudyReader
+from readerstudy.apps.studies.checklist import checklist
+from readerstudy.apps.studies.description import described
+from readerstudy.apps.studies.models import Arm, Protocol, Study, StudyCase, StudyReader
 from readerstudy.apps.studies.scoring import is_scoring, start_scoring
+from readerstudy.apps.studies.training import write_feedback
+from readerstudy.apps.studies.worklists import give_worklists, set_blocks
 from readerstudy.errors import InputError
 
 UNAIDED = "unaided"
+PREPARE_AIDS = "protocol.prepare_aids"
 
 
 @transaction.atomic
@@ -35,7 +43,7 @@ def create_study(study: Study, cohorts: Iterable[Cohort], actor: User) -> Study:
 
 @transaction.atomic
 def set_cases(study: Study, subject_ids: Collection[int], actor: User) -> None:
-    _require_status(study, Study.Status.DRAFT, "The cases are fixed once a study has opened.")
+    require_status(study, Study.Status.DRAFT, "The cases are fixed once a study has opened.")
     eligible = candidates(study)
     chosen = [eligible[pk] for pk in shuffled(eligible.keys() & subject_ids, study.seed, "numbering")]
     if len(chosen) < len(set(subject_ids)):
@@ -54,27 +62,38 @@ def sample_cases(study: Study, size: int, actor: User) -> None:
     set_cases(study, balanced_sample(strata, size, study.seed), actor)
 
 
-@transaction.atomic
 def add_reader(reader: StudyReader, actor: User) -> StudyReader:
     """A reader who joins an open study gets a worklist at once, and nobody else's changes."""
     study = reader.study
-    if _locked(study).status in (Study.Status.CLOSED, Study.Status.LOCKED):
-        raise InputError("The study is closed. Reopen it to add a reader.")
-    if not reader.user.is_reader:
-        raise InputError("Staff accounts see truth, so they cannot read.")
-    if study.readers.filter(user=reader.user).exists():
-        raise InputError(f"{reader.user.name} is already a reader of this study.")
-    reader.number = (study.readers.aggregate(last=Max("number"))["last"] or 0) + 1
-    reader.save()
-    if not study.is_draft:
-        _assign(reader)
-    trail.record("reader.added", reader, actor, group=reader.group, years=reader.years_of_experience)
+    with amending(study, actor, "A reader joined."):
+        if study.status == Study.Status.CLOSED:
+            raise InputError("The study is closed. Reopen it to add a reader.")
+        if not reader.user.is_reader:
+            raise InputError("Staff accounts see truth, so they cannot read.")
+        if study.readers.filter(user=reader.user).exists():
+            raise InputError(f"{reader.user.name} is already a reader of this study.")
+        reader.number = (study.readers.aggregate(last=Max("number"))["last"] or 0) + 1
+        reader.save()
+        if not study.is_draft:
+            give_worklists(study, [reader])
+        trail.record("reader.added", reader, actor, group=reader.group, years=reader.years_of_experience)
     return reader
+
+
+def withdraw_reader(reader: StudyReader, reason: str, actor: User) -> None:
+    """What they have submitted stays, and the rest counts as missing."""
+    with amending(reader.study, actor, reason):
+        reader.refresh_from_db(fields=["withdrawn_at"])
+        if reader.study.is_draft or reader.withdrawn_at:
+            raise InputError(f"{reader.user.name} has no worklist to withdraw from.")
+        reader.withdrawn_at, reader.withdrawal_reason = timezone.now(), reason
+        reader.save(update_fields=["withdrawn_at", "withdrawal_reason"])
+        trail.record("reader.withdrawn", reader, actor, reason=reason)
 
 
 @transaction.atomic
 def remove_reader(reader: StudyReader, actor: User) -> None:
-    _require_status(reader.study, Study.Status.DRAFT, "Readers stay once a study has opened.")
+    require_status(reader.study, Study.Status.DRAFT, "Readers stay once a study has opened.")
     trail.record("reader.removed", reader, actor)
     reader.delete()
 
@@ -89,50 +108,51 @@ def add_to_team(study: Study, member: User, actor: User) -> None:
 
 @transaction.atomic
 def open_study(study: Study, actor: User) -> None:
-    _require_status(study, Study.Status.DRAFT, "The study has already opened.")
-    study.exams().update(is_frozen=True)
+    require_status(study, Study.Status.DRAFT, "The study has already opened.")
+    Exam.objects.filter(pk__in=study.cases_and_training().values("exam")).update(is_frozen=True)
+    study.protocol.refresh_from_db()
+    if missing := next((item for item in checklist(study) if item.is_missing), None):
+        raise InputError(missing.note)
     eligible = candidates(study)
-    cases = list(study.cases.select_related("exam__patient"))
-    if not cases or not study.readers.exists():
-        raise InputError("A study needs its cases and at least one reader before it opens.")
-    if lost := next((case for case in cases if case.subject_id not in eligible), None):
-        raise InputError(f"{lost.exam.patient.pseudonym} was excluded or changed. Pick the cases again.")
-    _require_analysable([eligible[case.subject_id] for case in cases])
-    for reader in study.readers.all():
-        _assign(reader)
+    _require_analysable([eligible[case.subject_id] for case in study.cases.all()])
+    write_feedback(study)
+    set_blocks(study)
+    give_worklists(study, list(study.readers.all()))
+    study.opened_at = timezone.now()
+    study.save(update_fields=["opened_at"])
+    trail.record("protocol.frozen", study, actor, protocol=dict(described(study)))
     _set_status(study, Study.Status.OPEN, actor)
     start_scoring(study, actor)
+    start_preparing_aids(study, actor)
+
+
+@transaction.atomic
+def start_preparing_aids(study: Study, actor: User) -> None:
+    protocol = Protocol.objects.select_related("aid_job").get(study=study)
+    if held(study).is_open and study.is_aided and not protocol.is_aid_busy:
+        protocol.aid_job = jobs.start(PREPARE_AIDS, study.pk, actor)
+        protocol.save(update_fields=["aid_job"])
 
 
 @transaction.atomic
 def delete_draft(study: Study, actor: User) -> None:
-    _require_status(study, Study.Status.DRAFT, "A study that has opened cannot be deleted.")
-    if is_scoring(study):
-        raise InputError("The study's CNN is still training. Cancel that first.")
+    require_status(study, Study.Status.DRAFT, "A study that has opened cannot be deleted.")
+    if is_scoring(study) or study.protocol.is_aid_busy:
+        raise InputError("A model is still at work on the study. Cancel that first.")
     trail.record("study.deleted", study, actor)
     study.delete()
 
 
 @transaction.atomic
 def close_study(study: Study, actor: User) -> None:
-    _require_status(study, Study.Status.OPEN, "The study is not open.")
+    require_status(study, Study.Status.OPEN, "The study is not open.")
     _set_status(study, Study.Status.CLOSED, actor)
 
 
 @transaction.atomic
 def reopen_study(study: Study, actor: User) -> None:
-    _require_status(study, Study.Status.CLOSED, "The study is not closed.")
+    require_status(study, Study.Status.CLOSED, "The study is not closed.")
     _set_status(study, Study.Status.OPEN, actor)
-
-
-def _assign(reader: StudyReader) -> None:
-    study = reader.study
-    arm = study.arms.get(name=UNAIDED)
-    cases = {case.number: case for case in study.cases.all()}
-    Assignment.objects.bulk_create(
-        Assignment(reader=reader, case=cases[number], arm=arm, position=position)
-        for position, number in enumerate(shuffled(cases, study.seed, f"reader {reader.number}"), 1)
-    )
 
 
 def _require_analysable(cases: Collection[Candidate]) -> None:
@@ -146,16 +166,6 @@ def _require_analysable(cases: Collection[Candidate]) -> None:
             raise InputError(
                 f"An exam of {exam.patient.pseudonym} is picked from two cohorts. Keep one of them."
             )
-
-
-def _locked(study: Study) -> Study:
-    study.refresh_from_db(fields=["status"], from_queryset=Study.objects.select_for_update())
-    return study
-
-
-def _require_status(study: Study, status: Study.Status, refusal: str) -> None:
-    if _locked(study).status != status:
-        raise InputError(refusal)
 
 
 def _set_status(study: Study, status: Study.Status, actor: User) -> None:

@@ -139,8 +139,11 @@ class Migration(migrations.Migration):
                 ("seed", models.PositiveIntegerField(default=0)),
                 ("thresholds", models.JSONField(blank=True, default=list)),
                 ("power_statement", models.TextField(blank=True)),
+                ("power_size", models.JSONField(default=dict)),
+                ("shows_saliency", models.BooleanField(default=False)),
                 ("cut_points", models.JSONField(default=dict)),
                 ("cut_points_source", models.TextField(blank=True)),
+                ("cut_points_patient_ids", models.JSONField(default=list)),
                 (
                     "aid_job",
                     models.ForeignKey(
@@ -160,6 +163,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "detector",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="predictions.trainedmodel",
+                    ),
+                ),
+                (
+                    "cut_points_study",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="studies.study",
+                    ),
+                ),
+                (
                     "study",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -175,6 +196,35 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="model_readers", to="studies.study"
             ),
+        ),
+        migrations.CreateModel(
+            name="DetectionMap",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("size", models.JSONField(null=True)),
+                ("affine", models.JSONField(null=True)),
+                ("strengths", models.BinaryField(default=b"")),
+                ("highest", models.FloatField()),
+                (
+                    "exam",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="cases.exam"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="detection_maps",
+                        to="studies.study",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Arm",
@@ -255,7 +305,7 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField()),
                 ("block", models.PositiveSmallIntegerField(default=1)),
                 ("is_training", models.BooleanField(default=False)),
-                ("feedback", models.JSONField(default=list)),
+                ("feedback", models.JSONField(default=dict)),
                 (
                     "exam",
                     models.ForeignKey(
@@ -327,6 +377,7 @@ class Migration(migrations.Migration):
                 ("years_of_experience", models.PositiveSmallIntegerField()),
                 ("is_simulated", models.BooleanField(default=False)),
                 ("block", models.PositiveSmallIntegerField(default=1)),
+                ("turn", models.PositiveSmallIntegerField(default=0)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("withdrawn_at", models.DateTimeField(null=True)),
                 ("withdrawal_reason", models.CharField(blank=True, max_length=500)),
@@ -391,6 +442,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="modelreader",
             constraint=models.UniqueConstraint(fields=("study", "name"), name="model_name_once_a_study"),
+        ),
+        migrations.AddConstraint(
+            model_name="detectionmap",
+            constraint=models.UniqueConstraint(fields=("study", "exam"), name="map_once_an_exam"),
         ),
         migrations.AddConstraint(
             model_name="arm",

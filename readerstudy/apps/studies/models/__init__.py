@@ -1,4 +1,4 @@
-from readerstudy.apps.studies.models.protocol import Aid, Amendment, Protocol
+from readerstudy.apps.studies.models.protocol import Aid, Amendment, DetectionMap, Protocol
 from readerstudy.apps.studies.models.study import Arm, Assignment, ModelReader, Study, StudyCase, StudyReader
 
 __all__ = [
@@ -6,6 +6,7 @@ __all__ = [
     "Amendment",
     "Arm",
     "Assignment",
+    "DetectionMap",
     "ModelReader",
     "Protocol",
     "Study",

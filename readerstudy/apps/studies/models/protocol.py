@@ -1,18 +1,15 @@
-from collections.abc import Sequence
-from typing import cast
+from bisect import bisect_right
 
 from django.db import models
 
 from readerstudy.apps.accounts.models import User
+from readerstudy.apps.cases.models import Exam
 from readerstudy.apps.jobs.models import Job
+from readerstudy.apps.predictions.models import TrainedModel
 from readerstudy.apps.studies.models.study import ModelReader, Study, StudyCase
-from readerstudy.stats.panels import RAW, Pair, find_panels
-from readerstudy.stats.ratings import Column
-from readerstudy.stats.settings import Alternative, Method, Settings
 
 # The FDA's guidance on computer-assisted detection devices advises four weeks or more.
 DEFAULT_WASHOUT_DAYS = 28
-BINNED = "binned"
 
 
 class Protocol(models.Model):
@@ -54,25 +51,51 @@ class Protocol(models.Model):
     thresholds = models.JSONField(default=list, blank=True)
     # The power for the study's size, in words, with what it assumed.
     power_statement = models.TextField(blank=True)
+    # What `size()` gave when that was worked out.
+    power_size = models.JSONField(default=dict)
 
-    # Null where the aid is uploaded detection maps.
+    # The aid, where readers score given findings.
     aid_model = models.ForeignKey(ModelReader, null=True, on_delete=models.SET_NULL, related_name="+")
-    # The lowest score of categories 2 to 5, by the model's head or under "" for any head.
+    shows_saliency = models.BooleanField(default=False)
+    # The aid, where readers find lesions themselves. Null takes the uploaded detection maps.
+    detector = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, related_name="+")
+    # The lowest score of each category from 2 up, by the model's head or under "" for any head.
     cut_points = models.JSONField(default=dict)
     cut_points_source = models.TextField(blank=True)
+    # Those that the cut-points were fitted on, who must stay out of the study.
+    cut_points_patient_ids = models.JSONField(default=list)
+    # The study that they are being fitted on. Null takes the clinical reports.
+    cut_points_study = models.ForeignKey(Study, null=True, on_delete=models.SET_NULL, related_name="+")
+    # It fits the cut-points of a draft, and prepares the aids once the study opens.
     aid_job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
 
     @property
     def has_washout(self) -> bool:
         return self.design != self.Design.SINGLE or self.repeated_patients > 0
 
-    def planned_columns(self) -> list[Column]:
-        """Those of the ratings table once every reading is in, without the simulated combinations."""
-        study = self.study
-        readers, arms = list(study.readers.all()), list(study.arms.all())
-        humans = [Column(reader.label, arm.name, reader.group) for arm in arms for reader in readers]
-        names = study.model_readers.values_list("name", flat=True)
-        return humans + [Column(name, kind, algorithm=True) for name in names for kind in (RAW, BINNED)]
+    @property
+    def can_aid_any_case(self) -> bool:
+        """Uploaded scores and maps cover the study's own cases alone."""
+        return bool(self.detector_id or (self.aid_model and not self.aid_model.model.is_table))
+
+    @property
+    def is_aid_busy(self) -> bool:
+        return bool(self.aid_job and self.aid_job.is_active)
+
+    def size(self) -> dict[str, float | list[list[str]]]:
+        """All of the study that its power depends on."""
+        readers, patients = self.study.active_readers().count(), self.study.patient_count()
+        sides = [list(side) for side in self.primary_sides()]
+        return {
+            "readers": readers,
+            "patients": patients,
+            "blocks": self.blocks,
+            "margin": self.margin,
+            "sides": sides,
+        }
+
+    def category(self, score: float, head: str) -> int:
+        return 1 + bisect_right(self.cut_points.get(head, self.cut_points[""]), score)
 
     def primary_sides(self) -> list[tuple[str, str]]:
         """As chosen or, failing that, all readers in the second arm and in the first. Empty for none."""
@@ -80,27 +103,6 @@ class Protocol(models.Model):
             return [(who, modality) for who, modality in self.primary]
         arms = list(self.study.arms.all())
         return [("", arm.name) for arm in reversed(arms)] if len(arms) > 1 else []
-
-    def primary_among(self, columns: Sequence[Column]) -> Pair | None:
-        """What a table with these columns calls the two sides. None if it lacks either."""
-        names = {
-            (panel.readers[0] if panel.algorithm else panel.group, panel.modality): panel.name
-            for panel in find_panels(columns)
-        }
-        named = [names[side] for side in self.primary_sides() if side in names]
-        return (named[0], named[1]) if len(named) == 2 else None
-
-    def settings(self, columns: Sequence[Column] | None = None) -> Settings:
-        """For a table with these columns. The hypothesis goes with the primary comparison, or not at all."""
-        primary = self.primary_among(self.planned_columns() if columns is None else columns)
-        return Settings(
-            method=cast(Method, self.method),
-            seed=self.seed,
-            primary=primary,
-            alternative=cast(Alternative, self.alternative) if primary else "two-sided",
-            margin=self.margin if primary else 0.0,
-            thresholds=tuple(self.thresholds) or None,
-        )
 
 
 class Amendment(models.Model):
@@ -133,6 +135,17 @@ class Overlay(models.Model):
 
     class Meta:
         abstract = True
+
+
+class DetectionMap(Overlay):
+    """Someone's model's output for a whole exam, as it was uploaded for a study."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="detection_maps")
+    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="+")
+    highest = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "exam"], name="map_once_an_exam")]
 
 
 class Aid(Overlay):

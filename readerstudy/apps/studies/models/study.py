@@ -66,6 +66,19 @@ class Study(models.Model):
     def training_cases(self) -> models.QuerySet["StudyCase"]:
         return StudyCase.with_training.filter(study=self, is_training=True)
 
+    def cases_and_training(self) -> models.QuerySet["StudyCase"]:
+        return StudyCase.with_training.filter(study=self)
+
+    @property
+    def is_aided(self) -> bool:
+        return self.arms.filter(is_aided=True).exists()
+
+    def active_readers(self) -> models.QuerySet["StudyReader"]:
+        return self.readers.filter(withdrawn_at=None)
+
+    def patient_count(self) -> int:
+        return self.cases.values("exam__patient").distinct().order_by().count()
+
     def exams(self) -> models.QuerySet[Exam]:
         return Exam.objects.filter(pk__in=self.cases.values("exam"))
 
@@ -74,10 +87,13 @@ class Study(models.Model):
 
     def simulation_notice(self) -> str:
         """What in this study is simulated, for every page and export to say; empty where nothing is."""
+        of_phantoms = models.Q(model_readers__model__is_simulated=True) | models.Q(
+            protocol__detector__is_simulated=True
+        )
         parts = [
             (self.cases.filter(exam__is_simulated=True).exists(), "the exams are phantoms"),
             (self.readers.filter(is_simulated=True).exists(), "the readers are simulated"),
-            (self.model_readers.filter(model__is_simulated=True).exists(), "a model was trained on phantoms"),
+            (Study.objects.filter(of_phantoms, pk=self.pk).exists(), "a model was trained on phantoms"),
         ]
         simulated = "; ".join(text for applies, text in parts if applies)
         return f"Simulated data: {simulated}." if simulated else ""
@@ -120,8 +136,9 @@ class StudyCase(models.Model):
     # From 1, set on opening.
     block = models.PositiveSmallIntegerField(default=1)
     is_training = models.BooleanField(default=False)
-    # What a reader is told after submitting a training case, as lines of text. Written on opening.
-    feedback = models.JSONField(default=list)
+    # What a reader is told after submitting a training case, written on opening:
+    # {"lines": [text], "marks": [{"position_lps_mm", "label"}]}.
+    feedback = models.JSONField(default=dict)
 
     # The default, and so `study.cases`, leaves training cases out: none can slip into a result.
     objects = AnalysedCases()
@@ -154,8 +171,9 @@ class StudyReader(models.Model):
     group = models.CharField(max_length=16, choices=Group)
     years_of_experience = models.PositiveSmallIntegerField()
     is_simulated = models.BooleanField(default=False)
-    # Both are set when the reader gets a worklist.
+    # These three are set when the reader gets a worklist. See `allocation.blocks.Seat`.
     block = models.PositiveSmallIntegerField(default=1)
+    turn = models.PositiveSmallIntegerField(default=0)
     started_at = models.DateTimeField(null=True)
     withdrawn_at = models.DateTimeField(null=True)
     withdrawal_reason = models.CharField(max_length=500, blank=True)

@@ -13,6 +13,7 @@ from readerstudy.apps.studies.access import team_study
 from readerstudy.apps.studies.candidates import candidates
 from readerstudy.apps.studies.forms import SampleForm
 from readerstudy.apps.studies.models import Study
+from readerstudy.apps.truth.exposure import record_exposure
 
 
 @staff_only
@@ -51,6 +52,7 @@ def _page(request: HttpRequest, study: Study, ticked: set[int]) -> HttpResponse:
     labels = {case.subject_id: case.label for case in study.cases.all()}
     can_edit = study.is_draft and signed_in_user(request).is_coordinator
     shown = eligible if can_edit else [pk for pk in labels if pk in eligible]
+    record_exposure(request, (eligible[pk].exam.patient_id for pk in shown))
     counts = Counter((eligible[pk].zone, eligible[pk].is_significant) for pk in labels if pk in eligible)
     zones = [zone for zone in ("", *Zone.values) if counts[zone, True] + counts[zone, False]]
     context = {

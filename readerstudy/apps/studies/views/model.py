@@ -91,7 +91,8 @@ def add_table(request: HttpRequest, slug: str) -> HttpResponse:
 @coordinators_only
 @require_POST
 def retry(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    scoring.start_reader(model_reader(request, slug, pk), signed_in_user(request))
+    with refusal_shown(request):
+        scoring.start_reader(model_reader(request, slug, pk), signed_in_user(request))
     return redirect("studies:model", slug)
 
 

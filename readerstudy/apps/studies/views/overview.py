@@ -9,6 +9,7 @@ from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.studies import scoring, services
 from readerstudy.apps.studies.access import team_study
+from readerstudy.apps.studies.checklist import checklist
 from readerstudy.apps.studies.forms import StudyForm, TeamForm
 from readerstudy.apps.studies.models import Assignment, Study, StudyCase
 
@@ -55,6 +56,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "reader_count": study.readers.count(),
         "is_scored": bool(scoring.model_scores(study)),
         "is_scoring": scoring.is_scoring(study),
+        "missing": [item for item in checklist(study) if item.is_missing] if study.is_draft else [],
         "team_form": TeamForm(study),
     }
     return render(request, "studies/overview.html", context | readings)

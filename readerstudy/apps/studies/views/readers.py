@@ -6,13 +6,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
-from readerstudy.apps.accounts.models import User
 from readerstudy.apps.accounts.services import create_account
 from readerstudy.apps.accounts.views import show_new_link
-from readerstudy.apps.pages import refusal_shown
+from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.studies import services
 from readerstudy.apps.studies.access import team_study
-from readerstudy.apps.studies.forms import ReaderForm
+from readerstudy.apps.studies.forms import ReaderForm, WithdrawalForm
 from readerstudy.apps.studies.models import Study, StudyReader
 
 
@@ -30,7 +29,7 @@ def invite(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with refusal_shown(request, form), transaction.atomic():
             known = form.cleaned_data.get("account")
-            form.instance.user = known or create_account(User(name=form.cleaned_data["name"]), actor)
+            form.instance.user = known or create_account(form.new_account(), actor)
             services.add_reader(form.instance, actor)
             if known:
                 messages.success(request, f"{known.name} is added, and will find the study on signing in.")
@@ -58,12 +57,29 @@ def remove(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     return redirect("studies:readers", slug)
 
 
+@coordinators_only
+def withdraw(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    reader = get_object_or_404(StudyReader, study=team_study(request, slug), number=number)
+    form = WithdrawalForm(submitted(request))
+    if form.is_valid():
+        with refusal_shown(request, form):
+            services.withdraw_reader(reader, form.cleaned_data["reason"], signed_in_user(request))
+            messages.success(request, f"{reader.user.name} has withdrawn. Nobody else's worklist changed.")
+            return redirect("studies:readers", slug)
+    return render(request, "studies/withdraw.html", {"study": reader.study, "reader": reader, "form": form})
+
+
 def _page(request: HttpRequest, study: Study, form: ReaderForm) -> HttpResponse:
     listed = study.readers.select_related("user").annotate(
         assigned=Count("assignments"),
         read=Count("assignments__submitted_at"),
         last_read=Max("assignments__submitted_at"),
     )
-    return render(
-        request, "studies/readers.html", {"study": study, "form": form, "readers": listed.order_by("number")}
-    )
+    context = {
+        "study": study,
+        "form": form,
+        "readers": listed.order_by("number"),
+        "can_invite": signed_in_user(request).is_coordinator and (study.is_draft or study.is_open),
+        "has_blocks": study.protocol.blocks > 1 and not study.is_draft,
+    }
+    return render(request, "studies/readers.html", context)
