@@ -1,0 +1,1 @@
+"""From images and regions to numbers. docs/features.md defines each of them."""
