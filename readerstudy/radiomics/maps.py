@@ -30,9 +30,11 @@ def pixel_features(exam: Aligned, where: BoolArray | None = None) -> Image:
     rows = [np.empty((0, len(MAP_NAMES)), np.float32)]
     reach = _SURROUNDINGS // 2
     for number in np.flatnonzero(where.any(axis=(1, 2))):
-        held = np.nonzero(where[number])
-        box = (number, *(slice(max(axis.min() - reach, 0), axis.max() + reach + 1) for axis in held))
-        rows.append(slice_maps(exam.t2[box], exam.adc[box], exam.dwi[box])[:, where[box]].T)
+        down, across = (
+            slice(max(held.min() - reach, 0), held.max() + reach + 1) for held in np.nonzero(where[number])
+        )
+        maps = slice_maps(*(image[number, down, across] for image in (exam.t2, exam.adc, exam.dwi)))
+        rows.append(maps[:, where[number, down, across]].T)
     return np.concatenate(rows)
 
 

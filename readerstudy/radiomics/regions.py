@@ -148,7 +148,7 @@ def _voxels_around(grid: Grid, points_lps_mm: FloatArray, margin_mm: float) -> t
 
 
 def _cropped(grid: Grid, corner: ArrayLike, mask: BoolArray, if_empty: str) -> Region:
-    plane = mask.any(axis=0)
+    plane = np.logical_or.reduce(mask)
     if not plane.any():
         raise InputError(if_empty)
     held = [np.flatnonzero(line) for line in (mask.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0))]
