@@ -21,6 +21,7 @@ ENDINGS: dict[str, Role | MaskKind] = {
     "lesion": MaskKind.LESION,
     "gland": MaskKind.GLAND,
     "zones": MaskKind.ZONES,
+    "urine": MaskKind.URINE,
 }
 _PICAI_MASK_FOLDERS = {
     "cspca_lesion_delineations": MaskKind.LESION,

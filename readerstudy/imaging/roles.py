@@ -36,3 +36,5 @@ class MaskKind(StrEnum):
     GLAND = "gland"
     ZONES = "zones"
     """1 is the peripheral zone and 2 the transition zone."""
+    URINE = "urine"
+    """A region inside the bladder, against which T2 is measured."""

@@ -84,7 +84,7 @@ def read_findings(source: Path | bytes) -> FindingsTable:
     """Raises InputError for a fault in the table as a whole. A row's own fault is in its `error`."""
     table = read_table(source, NAME, COLUMNS, required=["patient"])
     _require_usable(table)
-    return FindingsTable(table.positions, [_read_row(row) for row in table.rows()])
+    return FindingsTable(table.positions, [read_row(row) for row in table.rows()])
 
 
 def _require_usable(table: Table) -> None:
@@ -99,15 +99,19 @@ def _require_usable(table: Table) -> None:
         raise InputError(f"{NAME} has no column to import. It needs a position and a zone, a truth or a PSA.")
     if has_position and "zone" not in found and not found & {*_TRUTHS, "PI-RADS"}:
         raise InputError(f"{NAME} has positions but no zone. Add a column named zone.")
+    require_plain_truth(table)
+
+
+def require_plain_truth(table: Table) -> None:
     for number, truth in zip(table.row_numbers, table.columns.get("truth", ()), strict=False):
         if parse_number(truth) not in (None, 0, 1):
             raise InputError(
-                f"{NAME}, row {number}: the truth is a number other than 0 or 1, so a 1 in that column may "
-                "not mean yes. If it holds grade groups, name it grade group."
+                f"{table.name}, row {number}: the truth is a number other than 0 or 1, so a 1 in that column "
+                "may not mean yes. If it holds grade groups, name it grade group."
             )
 
 
-def _read_row(row: Row) -> FindingRow:
+def read_row(row: Row) -> FindingRow:
     given = {column: text for column, text in row.cells.items() if not cells.is_blank(text)}
     patient = row.cells["patient"]
     try:

@@ -27,7 +27,7 @@ class StagedTable:
     @classmethod
     def read(cls, source: Path | bytes) -> "StagedTable":
         table = read_findings(source)
-        return cls(dict(table.columns), [_staged(row) for row in table.rows])
+        return cls(dict(table.columns), [staged(row) for row in table.rows])
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -38,7 +38,7 @@ class StagedTable:
         return cls(stored["columns"], rows)
 
 
-def _staged(row: FindingRow) -> StagedRow:
+def staged(row: FindingRow) -> StagedRow:
     hashes = pseudonymiser()
     number_key = hashes.number_key(row.hospital_number)
     clinical = dict(row.statement.clinical)

@@ -71,8 +71,8 @@ class Plan:
 
 def plan(cohort: Cohort, table: StagedTable, default_basis: str = "") -> Plan:
     records = load_records(cohort.exams.all())
-    result = Plan([_matched(row, records.get(row.number_key, [])) for row in table.rows])
-    _check_positions(result.outcomes)
+    result = Plan([matched(row, records.get(row.number_key, [])) for row in table.rows])
+    check_positions(result.outcomes)
     by_patient = defaultdict(list)
     for outcome in result.outcomes:
         by_patient[outcome.row.number_key].append(outcome)
@@ -93,7 +93,7 @@ def apply(cohort: Cohort, table: StagedTable, default_basis: str, actor: User | 
     return result
 
 
-def _matched(row: StagedRow, records: Sequence[ExamRecord]) -> RowOutcome:
+def matched(row: StagedRow, records: Sequence[ExamRecord]) -> RowOutcome:
     if row.error or not records:
         return RowOutcome(row, next(iter(records), None), error=row.error or _UNKNOWN_PATIENT)
     fitting = [record for record in records if record.exam.uid == row.exam_uid]
@@ -109,7 +109,7 @@ def _matched(row: StagedRow, records: Sequence[ExamRecord]) -> RowOutcome:
     return RowOutcome(row, records[0], error=several if fitting else none)
 
 
-def _check_positions(outcomes: Sequence[RowOutcome]) -> None:
+def check_positions(outcomes: Sequence[RowOutcome]) -> None:
     only_as_ras = only_as_lps = 0
     either = []
     for outcome in outcomes:
@@ -151,6 +151,11 @@ def _try_patient(outcomes: Sequence[RowOutcome], default_basis: str) -> None:
             except InputError as refusal:
                 outcome.error = str(refusal)
                 break
+    hold_back(outcomes)
+
+
+def hold_back(outcomes: Sequence[RowOutcome]) -> None:
+    """outcomes: one patient's."""
     if first := next((outcome.row.number for outcome in outcomes if outcome.error), None):
         for outcome in outcomes:
             outcome.adds = ""

@@ -1,12 +1,13 @@
 from django.urls import path
 
-from readerstudy.apps.intake.views import cohorts, review, uploads
+from readerstudy.apps.intake.views import cohorts, regions, review, uploads
 
 app_name = "intake"
 urlpatterns = [
     path("", cohorts.cohorts, name="cohorts"),
     path("<str:slug>/", cohorts.cohort, name="cohort"),
     path("<str:slug>/link-table/", cohorts.link_table, name="link_table"),
+    path("<str:slug>/biopsies/", regions.tables, name="region_tables"),
     path("<str:slug>/uploads/", uploads.send, name="begin"),
     path("<str:slug>/uploads/<int:pk>/", uploads.upload, name="upload"),
     path("<str:slug>/uploads/<int:pk>/files/", uploads.send, name="send"),

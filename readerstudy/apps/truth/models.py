@@ -1,7 +1,7 @@
 from django.db import models
 
 from readerstudy.apps.accounts.models import User
-from readerstudy.apps.cases.models import Exam, Finding, Patient, StoredVolume
+from readerstudy.apps.cases.models import Exam, Finding, Patient, StoredVolume, Zone
 
 DEFAULT_SIGNIFICANT_GRADE_GROUP = 2
 
@@ -77,3 +77,52 @@ class ExamTruth(Truth):
 
 class LesionMask(StoredVolume):
     exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="+")
+
+
+class DrawnOutline(models.Model):
+    """An outline drawn on the axial T2. It takes the place of imported masks of the same thing."""
+
+    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="+")
+    # A MaskKind.
+    kind = models.CharField(max_length=16)
+    # For a lesion alone.
+    finding = models.ForeignKey(Finding, null=True, on_delete=models.CASCADE, related_name="+")
+    # 1 for the first drawing, and more for the same thing drawn again.
+    repeat = models.PositiveSmallIntegerField(default=1)
+    # Each a list of LPS positions on one slice.
+    polygons = models.JSONField()
+
+    class Meta:
+        ordering = ["kind", "finding_id", "repeat"]
+
+
+class Track(Truth):
+    """A biopsy needle's track or, with no end, a biopsy point. One without truth is a simulated biopsy."""
+
+    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="+")
+    number = models.PositiveSmallIntegerField()
+    start_lps_mm = models.JSONField()
+    end_lps_mm = models.JSONField(null=True)
+    # The same track traced again, each time as [start, end].
+    repeats = models.JSONField(default=list)
+    zone = models.CharField(max_length=2, choices=Zone, blank=True)
+    # The clinical report's PI-RADS category of what it passes through.
+    reported_category = models.PositiveSmallIntegerField(null=True)
+
+    class Meta:
+        ordering = ["exam_id", "number"]
+        constraints = [models.UniqueConstraint(fields=["exam", "number"], name="track_number_once")]
+
+    @property
+    def points_lps_mm(self) -> list[list[float]]:
+        return [self.start_lps_mm, self.end_lps_mm] if self.end_lps_mm else [self.start_lps_mm]
+
+
+class ReadyMeasures(models.Model):
+    """A finding's row of a feature table, which takes the place of what its outline would give."""
+
+    finding = models.OneToOneField(Finding, on_delete=models.CASCADE, related_name="+")
+    # By the names in tables.measures.
+    values = models.JSONField()
+    # Each radiologist's yes or no on Gleason pattern 4, in the order of the columns. Null where none.
+    calls = models.JSONField(default=list)

@@ -19,6 +19,7 @@ from readerstudy.imaging.roles import MaskKind
 _MEANINGS = (
     (r"normal", None, 0),
     (r"lesion|tumou?r|neoplasm|carcinoma|cancer|\bmass\b", MaskKind.LESION, 0),
+    (r"urine", MaskKind.URINE, 1),
     (r"peripheral|\bpz\b", MaskKind.ZONES, 1),
     (r"transition|\btz\b", MaskKind.ZONES, 2),
     (r"prostate|gland", MaskKind.GLAND, 1),

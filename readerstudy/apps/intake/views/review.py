@@ -20,6 +20,7 @@ from readerstudy.imaging.thumbnails import thumbnail
 OUTLINE_COLOURS = {
     MaskKind.ZONES: (90, 200, 120),
     MaskKind.GLAND: (80, 190, 255),
+    MaskKind.URINE: (255, 220, 80),
     MaskKind.LESION: (255, 80, 80),
 }
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from readerstudy.apps.cases.models import Cohort, Exam
 from readerstudy.apps.cases.services import create_cohort, slug_of
 from readerstudy.apps.command import HomeCommand
-from readerstudy.apps.intake import table_import
+from readerstudy.apps.intake import region_tables, table_import
 from readerstudy.apps.intake.images import ImageImport
 from readerstudy.apps.intake.staging import StagedTable
 from readerstudy.apps.truth.models import Basis
@@ -27,6 +27,8 @@ class Command(HomeCommand):
         parser.add_argument(
             "--findings", type=Path, metavar="TABLE", help="Findings, truth or clinical values."
         )
+        parser.add_argument("--tracks", type=Path, metavar="TABLE", help="Biopsy tracks or points.")
+        parser.add_argument("--measures", type=Path, metavar="TABLE", help="Ready features of findings.")
         parser.add_argument("--basis", choices=Basis.values, default="", help="Of truth that states none.")
         parser.add_argument(
             "--preview", action="store_true", help="Check the table, and add none of its rows."
@@ -38,7 +40,8 @@ class Command(HomeCommand):
         parser.add_argument("--json", action="store_true", dest="as_json")
 
     def handle(self, *args: Any, paths: list[Path], findings: Path | None, **options: Any) -> None:
-        if not paths and not findings:
+        further = [region_tables.read(kind, options[kind]) for kind in region_tables.KINDS if options[kind]]
+        if not paths and not findings and not further:
             raise InputError("Give the exams to import, a table with --findings, or both.")
         for path in paths:
             path.stat()
@@ -53,6 +56,10 @@ class Command(HomeCommand):
                 plan = table_import.plan(cohort, table)
             else:
                 plan = table_import.apply(cohort, table, options["basis"], None)
+            account.problems += plan.problems()
+            account.exam_ids |= {row.record.exam.pk for row in plan.outcomes if row.record and not row.error}
+        for rows in further:
+            plan = region_tables.apply(cohort, rows, None, options["preview"])
             account.problems += plan.problems()
             account.exam_ids |= {row.record.exam.pk for row in plan.outcomes if row.record and not row.error}
         if is_new and not cohort.exams.exists():
