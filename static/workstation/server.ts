@@ -26,17 +26,40 @@ export interface Revision {
   answer: Answer;
 }
 
+export interface OverlayData {
+  size: Vector;
+  /** From LPS millimetres to (column, row, slice). */
+  to_index: number[][];
+  /** A byte a voxel, deflated, in base 64. */
+  strengths: string;
+}
+
 export interface CaseData {
   position: number;
   opening_lps_mm: Vector;
   clinical: [string, string][];
   series: SeriesData[];
   revision: Revision | null;
+  is_training: boolean;
+  /** The locked answer that a second look starts from. */
+  first_look: Answer | null;
+  aid: { category: number; overlay: OverlayData | null } | null;
 }
 
 export interface CaseEntry {
   url: string;
   position: number;
+}
+
+export interface Feedback {
+  lines: string[];
+  marks: { position_lps_mm: Vector; label: string }[];
+}
+
+/** Of a submission. */
+export interface Outcome {
+  released: CaseEntry[];
+  feedback: Feedback | null;
 }
 
 export interface SittingData {
@@ -46,6 +69,8 @@ export interface SittingData {
   max_lesions: number;
   large_lesion_mm: number;
   total: number;
+  read: number;
+  /** Those that may be opened now. */
   unread: CaseEntry[];
   first: CaseData;
 }
@@ -92,7 +117,7 @@ export async function fetchCase(caseUrl: string): Promise<CaseData> {
   return (await request(`${caseUrl}case/`, { signal: AbortSignal.timeout(PATIENCE_MS) })).json();
 }
 
-export async function post(url: string, body: object): Promise<void> {
+export async function post<Reply>(url: string, body: object): Promise<Reply> {
   // Read each time, since signing in again changes it.
   const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
   const response = await request(url, {
@@ -103,5 +128,5 @@ export async function post(url: string, body: object): Promise<void> {
     keepalive: true,
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  await response.json();
+  return response.json();
 }

@@ -1,11 +1,13 @@
 /** One sitting: it opens a case, keeps its images and its answer together, and moves on to the next. */
 
 import { SEQUENCES, summary } from "./answer/answer";
+import { reasonField, showBriefing, showFeedback } from "./answer/briefing";
 import { Clock } from "./answer/clock";
 import { Draft } from "./answer/draft";
 import type { AnswerForm } from "./answer/form";
 import { element, find, leaveField, write } from "./dom";
-import { type CaseEntry, Failure, type Revision, sittingData } from "./server";
+import { type CaseEntry, Failure, type Feedback, type Outcome, type Revision, sittingData } from "./server";
+import { locate } from "./viewer/navigation";
 import type { Viewer } from "./viewer/viewer";
 import type { Case, Worklist } from "./worklist";
 
@@ -18,6 +20,8 @@ export class Sitting {
   /** Why the case itself, or the viewer, did not load. */
   private failure?: Failure;
   private isBusy = false;
+  /** Of a training case, while its feedback shows. */
+  private outcome?: Outcome;
   private prefetchTimer?: number;
 
   constructor(
@@ -59,7 +63,7 @@ export class Sitting {
     this.entry = entry;
     history.replaceState(null, "", entry.url);
     write(find("#case-name"), `Case ${entry.position} of ${sittingData.total}`);
-    find<HTMLProgressElement>("#progress").value = sittingData.total - this.worklist.unread.length;
+    find<HTMLProgressElement>("#progress").value = this.worklist.read;
     try {
       this.show(await this.worklist.take(entry));
     } catch (error) {
@@ -76,24 +80,27 @@ export class Sitting {
     current?.draft.close();
     current?.clock.stop();
     clearTimeout(this.prefetchTimer);
-    this.current = this.failure = this.prefetchTimer = undefined;
+    this.current = this.failure = this.outcome = this.prefetchTimer = undefined;
     this.isBusy = true;
     leaveField();
     find("#clinical").replaceChildren();
     find("#refusal").hidden = true;
+    showBriefing(undefined);
     this.viewer.open(undefined);
   }
 
   private show(opened: Case): void {
-    const { entry, data, exam } = opened;
-    const draft = new Draft(entry.url, data.revision);
+    const { entry, data, exam, heat } = opened;
+    const draft = new Draft(entry.url, data.revision, data.first_look);
     this.current = { ...opened, draft, clock: new Clock(entry.url, draft.writer) };
     draft.onStatus = () => this.update();
     draft.onChange = () => (find("#refusal").hidden = true);
     find("#clinical").replaceChildren(
       ...data.clinical.flatMap(([name, value]) => [element("dt", name), element("dd", value)]),
     );
+    showBriefing(data);
     this.viewer.open(exam);
+    this.viewer.heat = heat;
     if (!sittingData.marks_lesions)
       this.viewer.marks = [{ position: exam.opening, label: "", isCurrent: true }];
     this.showAnswer();
@@ -109,12 +116,14 @@ export class Sitting {
   }
 
   private async submit(): Promise<void> {
+    if (this.outcome) return this.finish(this.outcome.released);
     if (this.isBusy || !this.viewer.isComplete) return;
     const { draft, clock } = this.current!;
     this.isBusy = true;
     this.update();
+    let outcome: Outcome;
     try {
-      await draft.submit(clock.tick());
+      outcome = await draft.submit({ active_ms: clock.tick(), reason: reasonField?.value });
     } catch (error) {
       const failure = Failure.of(error);
       this.isBusy = false;
@@ -125,12 +134,30 @@ export class Sitting {
       write(refusal, failure.kind === "refused" ? failure.message : `Not submitted. ${failure.message}`);
       return this.form.rows.advance(null, true);
     }
-    await this.finish();
+    if (!outcome.feedback) return this.finish(outcome.released);
+    this.outcome = outcome;
+    this.reveal(outcome.feedback);
   }
 
-  private finish(): Promise<void> {
+  private reveal(feedback: Feedback): void {
+    const { viewer } = this;
+    const marks = feedback.marks.map(({ position_lps_mm, label }) => ({
+      position: position_lps_mm,
+      label,
+      isCurrent: true,
+    }));
+    if (marks.length) {
+      viewer.marks = [...viewer.marks.map((own) => ({ ...own, isCurrent: false })), ...marks];
+      locate(viewer.filled, marks[0].position);
+    }
+    find("#refusal").hidden = true;
+    showFeedback(feedback);
+    viewer.draw();
+  }
+
+  private finish(released: CaseEntry[] = []): Promise<void> {
     this.current?.draft.discard();
-    this.worklist.finish(this.entry);
+    this.worklist.finish(this.entry, released);
     return this.open(this.worklist.after(this.entry));
   }
 
@@ -162,7 +189,8 @@ export class Sitting {
     if (dataset.images !== images) dataset.images = images;
     find("#fields").classList.toggle("closed", !current);
     this.form.isEditable = current !== undefined && !isBusy && !isGone;
-    find<HTMLButtonElement>("#submit").disabled = !this.form.isEditable || images !== "ready";
+    find<HTMLButtonElement>("#submit").disabled =
+      !this.outcome && (!this.form.isEditable || images !== "ready");
     const next = this.worklist.after(this.entry);
     find<HTMLButtonElement>("#skip").disabled = isBusy || !next;
     this.showSaving(imagesFailure);

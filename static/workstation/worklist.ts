@@ -2,22 +2,25 @@
 
 import { Exam } from "./images/exam";
 import { type CaseData, type CaseEntry, fetchCase, sittingData } from "./server";
+import { Heat } from "./viewer/heat";
 import { paneCount } from "./viewer/layout";
 
 export interface Case {
   entry: CaseEntry;
   data: CaseData;
   exam: Exam;
+  heat?: Heat;
 }
 
 export class Worklist {
   unread = sittingData.unread;
+  read = sittingData.read;
   /** The case that came with the page. */
   readonly first = this.unread.find(({ position }) => position === sittingData.first.position)!;
   private ahead?: { entry: CaseEntry; loading: Promise<Case> };
 
   constructor() {
-    this.ahead = { entry: this.first, loading: Promise.resolve(asCase(this.first, sittingData.first)) };
+    this.ahead = { entry: this.first, loading: asCase(this.first, sittingData.first) };
   }
 
   /** Skipped cases come round again at the end. */
@@ -26,20 +29,30 @@ export class Worklist {
     return others.find(({ position }) => position > entry.position) ?? others[0];
   }
 
-  finish(entry: CaseEntry): void {
-    this.unread = this.unread.filter((other) => other !== entry);
+  /** released: the cases that had waited for this one. */
+  finish(entry: CaseEntry, released: CaseEntry[]): void {
+    const known = new Set(this.unread.map(({ url }) => url));
+    this.unread = [
+      ...this.unread.filter((other) => other !== entry),
+      ...released.filter(({ url }) => !known.has(url)),
+    ];
+    this.unread.sort((a, b) => a.position - b.position);
+    this.read++;
   }
 
   /** What fails here is tried again when the case is opened. */
   prefetch(entry: CaseEntry): void {
+    if (this.ahead?.entry === entry) return;
     this.ahead = { entry, loading: load(entry) };
     this.ahead.loading.catch(() => {});
   }
 
   take(entry: CaseEntry): Promise<Case> {
     const { ahead } = this;
+    // A second look may come between a case and the one that was fetched to follow it.
+    if (ahead?.entry !== entry) return load(entry);
     this.ahead = undefined;
-    return ahead?.entry === entry ? ahead.loading.catch(() => load(entry)) : load(entry);
+    return ahead.loading.catch(() => load(entry));
   }
 }
 
@@ -48,8 +61,8 @@ async function load(entry: CaseEntry): Promise<Case> {
 }
 
 /** Its images start to load, and their windows are worked out. */
-function asCase(entry: CaseEntry, data: CaseData): Case {
+async function asCase(entry: CaseEntry, data: CaseData): Promise<Case> {
   const exam = new Exam(entry.url, data);
   for (const volume of exam.hanging.slice(0, paneCount())) void volume.load().then(() => exam.window(volume));
-  return { entry, data, exam };
+  return { entry, data, exam, heat: data.aid?.overlay ? await Heat.of(data.aid.overlay) : undefined };
 }

@@ -3,21 +3,22 @@
 from dataclasses import replace
 
 from readerstudy import pirads
-from readerstudy.apps.cases.models import Exam
 from readerstudy.apps.reading.answers import SEQUENCES, Answer, Lesion
-from readerstudy.apps.reading.models import ReadingForm
-from readerstudy.apps.studies.models import Study
+from readerstudy.apps.reading.models import SEQUENCE_OF_ROLE, ReadingForm
+from readerstudy.apps.studies.models import Assignment, Study
 from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import Grid
+from readerstudy.imaging.roles import Role
 
 
-def completed(draft: Answer, form: ReadingForm, exam: Exam) -> Answer:
+def completed(draft: Answer, form: ReadingForm, assignment: Assignment) -> Answer:
     """The draft with its categories, and without what the study did not ask. Refuses an incomplete one."""
-    shown = form.shown_sequences(exam)
+    series = form.shown_series(assignment)
+    shown = {SEQUENCE_OF_ROLE[Role(one.role)] for one in series}
     adequate = shown - set(draft.inadequate)
     has_marks = form.study.task == Study.Task.DETECT
     if has_marks:
-        _check_marks(draft, [series.grid for series in form.shown_series(exam)])
+        _check_marks(draft, [one.grid for one in series])
     elif len(draft.lesions) != 1:
         raise InputError("The answer must score the one given finding.")
 

@@ -25,7 +25,10 @@ class OptionsForm(forms.ModelForm):
     class Meta:
         model = ReadingForm
         fields = ["protocol", *CLINICAL_VALUES, *EXTRA_ANSWERS]
-        help_texts = {"protocol": "In a biparametric study, readers are sent neither DCE nor Ktrans."}
+        help_texts = {
+            "protocol": "In a biparametric study, readers are sent neither DCE nor Ktrans. "
+            "Arms that differ in their sequences overrule this."
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 from django.db import models
 
-from readerstudy.apps.cases.models import Exam, Series
-from readerstudy.apps.studies.models import Assignment, Study
+from readerstudy.apps.cases.models import Series
+from readerstudy.apps.studies.models import Arm, Assignment, Study
 from readerstudy.imaging.roles import Role
 
 YES_OR_NO = ("No", "Yes")
@@ -33,12 +33,8 @@ class Question:
 class ReadingForm(models.Model):
     """What a study shows its readers and asks of them. It is fixed once the study opens."""
 
-    class Protocol(models.TextChoices):
-        MULTIPARAMETRIC = "multiparametric", "Multiparametric: T2, DWI and DCE"
-        BIPARAMETRIC = "biparametric", "Biparametric: T2 and DWI"
-
     study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="reading_form")
-    protocol = models.CharField(max_length=16, choices=Protocol, default=Protocol.MULTIPARAMETRIC)
+    protocol = models.CharField(max_length=16, choices=Arm.Sequences, default=Arm.Sequences.MULTIPARAMETRIC)
     shows_age = models.BooleanField("Age", default=False)
     shows_psa = models.BooleanField("PSA", default=False)
     shows_volume = models.BooleanField("Prostate volume", default=False)
@@ -62,12 +58,12 @@ class ReadingForm(models.Model):
             for number, question in enumerate(self.own_questions, 1)
         ]
 
-    def shown_series(self, exam: Exam) -> list[Series]:
-        shown = ("t2", "dwi") if self.protocol == self.Protocol.BIPARAMETRIC else ("t2", "dwi", "dce")
-        return [series for series in exam.series.all() if SEQUENCE_OF_ROLE.get(Role(series.role)) in shown]
-
-    def shown_sequences(self, exam: Exam) -> set[str]:
-        return {SEQUENCE_OF_ROLE[Role(series.role)] for series in self.shown_series(exam)}
+    def shown_series(self, assignment: Assignment) -> list[Series]:
+        is_biparametric = (assignment.arm.sequences or self.protocol) == Arm.Sequences.BIPARAMETRIC
+        shown = ("t2", "dwi") if is_biparametric else ("t2", "dwi", "dce")
+        return [
+            one for one in assignment.case.exam.series.all() if SEQUENCE_OF_ROLE.get(Role(one.role)) in shown
+        ]
 
 
 class Revision(models.Model):
@@ -98,7 +94,7 @@ class ActiveTime(models.Model):
 
 
 class Reading(models.Model):
-    """The revision that was submitted."""
+    """The revision that was submitted or, after a correction, the one that replaced it."""
 
     assignment = models.OneToOneField(Assignment, on_delete=models.PROTECT, related_name="reading")
     revision = models.OneToOneField(Revision, on_delete=models.PROTECT, related_name="+")

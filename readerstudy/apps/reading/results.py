@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from readerstudy import pirads
 from readerstudy.apps.reading.answers import Answer, Lesion, parse_answer
 from readerstudy.apps.reading.models import Question, Reading, ReadingForm
-from readerstudy.apps.studies.models import Assignment, Study
+from readerstudy.apps.studies.models import Arm, Assignment, Study
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def scored_answers(form: ReadingForm) -> list[ScoredAnswer]:
             ScoredAnswer("t2", "T2 score", low, high, lambda answer: answer.lesions[0].t2),
             ScoredAnswer("dwi", "DWI score", low, high, lambda answer: answer.lesions[0].dwi),
         ]
-        if form.protocol == ReadingForm.Protocol.MULTIPARAMETRIC:
+        if form.protocol == Arm.Sequences.MULTIPARAMETRIC:
             answers.append(ScoredAnswer("dce", "DCE positive", 0, 1, _dce_score))
     if form.asks_confidence:
         answers.append(ScoredAnswer("confidence", "Confidence", 0, 100, lambda answer: answer.confidence))

@@ -11,8 +11,11 @@ from readerstudy.apps.audit import trail
 from readerstudy.apps.reading.answers import Answer, parse_answer
 from readerstudy.apps.reading.completion import completed
 from readerstudy.apps.reading.models import Reading, ReadingForm, Revision
+from readerstudy.apps.studies.availability import hold_reader, require_available, require_correctable
 from readerstudy.apps.studies.models import Assignment, Study
 from readerstudy.errors import InputError
+
+MAX_REASON_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,8 @@ class AlreadySubmitted(InputError):
 
 
 @transaction.atomic
-def save_draft(assignment: Assignment, edit: Edit) -> None:
-    if _lock(assignment):
+def save_draft(assignment: Assignment, edit: Edit, is_correction: bool = False) -> None:
+    if _lock(assignment) and not is_correction:
         raise AlreadySubmitted
     if not _is_outdated(edit, assignment.revisions.last()):
         _append(assignment, edit, edit.answer)
@@ -49,6 +52,7 @@ def save_draft(assignment: Assignment, edit: Edit) -> None:
 @transaction.atomic
 def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     """A repeat of the request that submitted the case succeeds, and changes nothing."""
+    hold_reader(assignment)
     is_submitted = _lock(assignment)
     latest = assignment.revisions.last()
     if is_submitted:
@@ -58,20 +62,51 @@ def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     if latest and _is_outdated(edit, latest):
         raise ChangedElsewhere(latest)
 
+    require_available(assignment)
     reader = assignment.reader
-    answer = completed(edit.answer, ReadingForm.of(reader.study), assignment.case.exam)
+    answer = completed(edit.answer, ReadingForm.of(reader.study), assignment)
     _raise_active_time(assignment, edit.writer, active_ms)
     reading = Reading.objects.create(
         assignment=assignment,
         revision=_append(assignment, edit, answer),
         active_ms=assignment.active_times.aggregate(total=Sum("active_ms", default=0))["total"],
     )
-    assignment.submitted_at = timezone.now()
-    assignment.save(update_fields=["submitted_at"])
+    assignment.submitted_at = assignment.seen_at = timezone.now()
+    assignment.save(update_fields=["submitted_at", "seen_at"])
     trail.record(
         "reading.submitted", assignment, reader.user, answer=answer.as_json(), active_ms=reading.active_ms
     )
     return reading
+
+
+@transaction.atomic
+def submit_correction(assignment: Assignment, edit: Edit, reason: str) -> None:
+    """The answer that it replaces stays among the revisions, and in the trail."""
+    hold_reader(assignment)
+    _lock(assignment)
+    require_correctable(assignment)
+    reading = Reading.objects.select_related("revision").get(assignment=assignment)
+    old, latest = reading.revision, assignment.revisions.last()
+    if (old.writer, old.number) == (edit.writer, edit.number):
+        return
+    if latest and _is_outdated(edit, latest):
+        raise ChangedElsewhere(latest)
+
+    answer = completed(edit.answer, ReadingForm.of(assignment.reader.study), assignment)
+    if answer == parse_answer(old.answer):
+        raise InputError("This is the answer that you submitted. Change it, or go back to your worklist.")
+    if not 0 < len(reason.strip()) <= MAX_REASON_LENGTH:
+        raise InputError(f"Give the reason for the correction, in up to {MAX_REASON_LENGTH} characters.")
+    reading.revision = _append(assignment, edit, answer)
+    reading.save(update_fields=["revision"])
+    trail.record(
+        "reading.corrected",
+        assignment,
+        assignment.reader.user,
+        old=old.answer,
+        new=answer.as_json(),
+        reason=reason.strip(),
+    )
 
 
 @transaction.atomic
@@ -97,8 +132,10 @@ def _raise_active_time(assignment: Assignment, writer: str, active_ms: int) -> N
 def _lock(assignment: Assignment) -> bool:
     """Makes other writers of this case wait, and says whether it has been submitted."""
     locked = Assignment.objects.select_for_update(of=["self"]).filter(pk=assignment.pk)
-    submitted_at, status = locked.values_list("submitted_at", "reader__study__status").get()
-    if status != Study.Status.OPEN:
+    submitted_at, status, withdrawn_at = locked.values_list(
+        "submitted_at", "reader__study__status", "reader__withdrawn_at"
+    ).get()
+    if status != Study.Status.OPEN or withdrawn_at:
         raise InputError("This study is not open for reading. Ask its coordinator.")
     return submitted_at is not None
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from enum import Enum
+from operator import attrgetter
 from typing import NamedTuple
 from uuid import UUID
 
@@ -21,11 +22,13 @@ _SIGHT_NOTED_EVERY = timedelta(minutes=1)
 
 
 class Cause(Enum):
+    """Each completes "It opens after"."""
+
     TRAINING = "the training cases"
     EARLIER_SESSION = "an earlier session"
     WASHOUT = "the washout"
-    FIRST_ARM = "the reading in the first arm"
-    AID = "the model's output"
+    FIRST_ARM = "your first look at the patient"
+    AID = "the model's output is prepared"
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,57 @@ class _Row(NamedTuple):
 
 def unread_waits(study: Study, reader: StudyReader | None = None) -> dict[UUID, Wait | None]:
     """Each unread assignment of the readers who have not withdrawn, in order. None is available now."""
-    readers = study.readers.filter(withdrawn_at=None)
+    readers = study.active_readers()
     return _waits(study, readers.filter(pk=reader.pk) if reader else readers, Assignment.objects.all())
 
 
+def released_by(submitted: Assignment) -> list[UUID]:
+    """The cases that may have waited for this one alone, and are available now."""
+    reader = submitted.reader
+    if submitted.session == 0:
+        return [pk for pk, wait in unread_waits(reader.study, reader).items() if not wait]
+    if reader.study.protocol.design != Protocol.Design.SEQUENTIAL:
+        return []
+    available = [pk for pk, wait in _waits_of_patient(submitted).items() if not wait]
+    second_looks = reader.assignments.filter(pk__in=available, session=submitted.session)
+    return list(second_looks.exclude(arm=submitted.arm_id).values_list("pk", flat=True))
+
+
+def correctable(reader: StudyReader) -> set[UUID]:
+    """The readings since which the reader has been sent nothing that could inform a correction.
+
+    That is the patient in another arm or study, or any case of a later session: were it only that
+    patient's, the link that vanished would tell which earlier case they had just seen.
+    """
+    seen = _rows(Assignment.objects.filter(reader__user=reader.user_id, seen_at__isnull=False))
+    own = [row for row in seen if row.study == reader.study_id]
+    last_of_session = {row.session: row.seen_at for row in sorted(own, key=attrgetter("seen_at"))}
+    by_patient = _by_patient(seen)
+
+    def is_informed(row: _Row, since: datetime) -> bool:
+        sights = [at for session, at in last_of_session.items() if session > row.session] + [
+            other.seen_at
+            for other in by_patient[row.user, row.patient]
+            if (other.study, other.session, other.arm) != (row.study, row.session, row.arm)
+        ]
+        return any(at and at > since for at in sights)
+
+    return {
+        row.id for row in own if row.session and row.submitted_at and not is_informed(row, row.submitted_at)
+    }
+
+
+def require_correctable(assignment: Assignment) -> None:
+    if assignment.pk not in correctable(assignment.reader):
+        raise InputError(
+            "This reading can no longer be corrected, since you have been shown more after it. "
+            "Tell the study's coordinator."
+        )
+
+
 def require_available(assignment: Assignment) -> None:
-    if wait := _wait_of(assignment):
-        raise InputError(f"This case waits for {wait.cause.value}. Go back to your worklist.")
+    if wait := _waits_of_patient(assignment).get(assignment.pk):
+        raise InputError(f"This case opens after {wait.cause.value}.")
 
 
 def admit(assignment: Assignment, require: Callable[[Assignment], None] = require_available) -> None:
@@ -76,10 +123,10 @@ def hold_reader(assignment: Assignment) -> None:
     User.objects.select_for_update().filter(pk=assignment.reader.user_id).exists()
 
 
-def _wait_of(assignment: Assignment) -> Wait | None:
+def _waits_of_patient(assignment: Assignment) -> dict[UUID, Wait | None]:
     reader = assignment.reader
     of_patient = Assignment.objects.filter(case__exam__patient=assignment.case.exam.patient_id)
-    return _waits(reader.study, StudyReader.objects.filter(pk=reader.pk), of_patient).get(assignment.pk)
+    return _waits(reader.study, StudyReader.objects.filter(pk=reader.pk), of_patient)
 
 
 def _waits(
@@ -89,9 +136,10 @@ def _waits(
     own = among.filter(reader__in=readers)
     rows = _rows(own)
     elsewhere = among.filter(reader__user__in=readers.values("user"), seen_at__isnull=False)
-    by_patient = defaultdict(list)
-    for row in rows + (_rows(elsewhere.exclude(reader__study=study)) if protocol.has_washout else []):
-        by_patient[row.user, row.patient].append(row)
+    if not protocol.has_washout:
+        # Even a study of one arm is not read with a model's output fresh in mind.
+        elsewhere = elsewhere.filter(arm__is_aided=True)
+    by_patient = _by_patient(rows + _rows(elsewhere.exclude(reader__study=study)))
     untrained = Assignment.objects.filter(reader__in=readers, session=0, submitted_at=None)
     in_training = set(untrained.values_list("reader__user", flat=True))
     return {
@@ -113,11 +161,27 @@ def _wait(row: _Row, of_patient: list[_Row], protocol: Protocol, now: datetime) 
         for other in of_patient
         if other.seen_at and (other.study, other.session) != (row.study, row.session)
     ]
-    if row.session and sights and (until := max(sights) + timedelta(days=protocol.washout_days)) > now:
+    if row.session and sights and (until := _washout_end(max(sights), protocol)) > now:
         return Wait(Cause.WASHOUT, until)
     if any(other.session == row.session and other.arm < row.arm for other in unread):
         return Wait(Cause.FIRST_ARM)
     return Wait(Cause.AID) if row.is_aided and not row.has_aid else None
+
+
+def _washout_end(seen_at: datetime, protocol: Protocol) -> datetime:
+    """At a midnight, or cases would come back one by one in the order in which they were read."""
+    if not protocol.washout_days:
+        return seen_at
+    last_day = seen_at.astimezone(UTC).date() + timedelta(days=protocol.washout_days)
+    return datetime.combine(last_day + timedelta(days=1), time(), UTC)
+
+
+def _by_patient(rows: list[_Row]) -> dict[tuple[int, int], list[_Row]]:
+    """By the reader's account and the patient."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.user, row.patient].append(row)
+    return grouped
 
 
 def _rows(assignments: QuerySet[Assignment]) -> list[_Row]:

@@ -15,7 +15,7 @@ from readerstudy.apps.reading.answers import parse_answer
 from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.studies.models import Assignment
 from readerstudy.apps.workstation import payloads
-from readerstudy.apps.workstation.access import own_assignment
+from readerstudy.apps.workstation.access import WHOLE_CASE, admitted, own_assignment
 from readerstudy.errors import InputError
 
 MAX_COUNT = 2**31 - 1
@@ -39,17 +39,19 @@ def _explaining_refusals(view: Callable[..., HttpResponse]) -> Callable[..., Htt
 @readers_only
 @require_safe
 @_explaining_refusals
-def case(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
-    assignment, form = _unread(request, assignment_id)
-    return JsonResponse(payloads.case_payload(assignment, form))
+def case(request: HttpRequest, assignment_id: UUID, is_correction: bool) -> HttpResponse:
+    assignment = admitted(request, assignment_id, is_correction)
+    if assignment.submitted_at and not is_correction:
+        raise services.AlreadySubmitted
+    return JsonResponse(payloads.case_payload(assignment, ReadingForm.of(assignment.reader.study)))
 
 
 @readers_only
 @require_safe
 @_explaining_refusals
-def volume(request: HttpRequest, assignment_id: UUID, number: int) -> HttpResponse:
-    assignment, form = _unread(request, assignment_id)
-    shown = form.shown_series(assignment.case.exam)
+def volume(request: HttpRequest, assignment_id: UUID, number: int, is_correction: bool) -> HttpResponse:
+    assignment = admitted(request, assignment_id, is_correction)
+    shown = ReadingForm.of(assignment.reader.study).shown_series(assignment)
     if number >= len(shown):
         raise Http404
     slices = shown[number].packed_slices()
@@ -60,36 +62,38 @@ def volume(request: HttpRequest, assignment_id: UUID, number: int) -> HttpRespon
 @readers_only
 @require_POST
 @_explaining_refusals
-def draft(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
-    services.save_draft(own_assignment(request, assignment_id), _edit(_body(request)))
+def draft(request: HttpRequest, assignment_id: UUID, is_correction: bool) -> HttpResponse:
+    services.save_draft(
+        _answerable(request, assignment_id, is_correction), _edit(_body(request)), is_correction
+    )
     return JsonResponse({})
 
 
 @readers_only
 @require_POST
 @_explaining_refusals
-def submit(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
-    assignment = own_assignment(request, assignment_id, "reader__study", "reader__user", "case__exam")
-    body = _body(request)
+def submit(request: HttpRequest, assignment_id: UUID, is_correction: bool) -> HttpResponse:
+    assignment, body = own_assignment(request, assignment_id, *WHOLE_CASE, "reader__user"), _body(request)
+    if is_correction:
+        services.submit_correction(assignment, _edit(body), str(body.get("reason", "")))
+        return JsonResponse({"released": [], "feedback": None})
     services.submit_edit(assignment, _edit(body), _count(body, "active_ms"))
-    return JsonResponse({})
+    return JsonResponse(payloads.outcome_payload(assignment))
 
 
 @readers_only
 @require_POST
 @_explaining_refusals
-def time(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
-    assignment = own_assignment(request, assignment_id)
-    body = _body(request)
+def time(request: HttpRequest, assignment_id: UUID, is_correction: bool) -> HttpResponse:
+    assignment, body = _answerable(request, assignment_id, is_correction), _body(request)
     services.record_active_time(assignment, body["writer"], _count(body, "active_ms"))
     return JsonResponse({})
 
 
-def _unread(request: HttpRequest, assignment_id: UUID) -> tuple[Assignment, ReadingForm]:
-    assignment = own_assignment(request, assignment_id, "reader__study", "case__exam", "case__finding")
-    if assignment.submitted_at:
-        raise services.AlreadySubmitted
-    return assignment, ReadingForm.of(assignment.reader.study)
+def _answerable(request: HttpRequest, assignment_id: UUID, is_correction: bool) -> Assignment:
+    """A case that was sent keeps its drafts even if it has to wait again, so that no work is lost."""
+    assignment = own_assignment(request, assignment_id)
+    return assignment if assignment.seen_at else admitted(request, assignment_id, is_correction)
 
 
 def _body(request: HttpRequest) -> dict[str, Any]:

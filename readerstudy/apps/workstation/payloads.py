@@ -3,17 +3,21 @@
 A series is named by its place in the case, since a database id would show which cases share an exam.
 """
 
+import base64
 import json
 from itertools import product
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from django.urls import reverse
 
 from readerstudy import pirads
 from readerstudy.apps.cases.models import Exam, Series
-from readerstudy.apps.reading.models import SEQUENCE_OF_ROLE, ReadingForm, Revision
-from readerstudy.apps.studies.models import Assignment, Study, StudyCase
+from readerstudy.apps.reading.models import SEQUENCE_OF_ROLE, Reading, ReadingForm, Revision
+from readerstudy.apps.studies.availability import released_by, unread_waits
+from readerstudy.apps.studies.feedback import feedback_on
+from readerstudy.apps.studies.models import Aid, Assignment, Protocol, Study, StudyCase, StudyReader
 from readerstudy.imaging.geometry import FloatArray
 from readerstudy.imaging.roles import Role
 
@@ -26,15 +30,20 @@ CATEGORIES = {
 
 
 def sitting_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]:
-    unread = assignment.reader.assignments.filter(submitted_at=None).values_list("id", "position")
+    reader = assignment.reader
+    if assignment.submitted_at:
+        unread = _entries(reader, {assignment.pk}, "workstation:correction:read")
+    else:
+        unread = _entries(reader, {pk for pk, wait in unread_waits(form.study, reader).items() if not wait})
     return {
         "marks_lesions": form.study.task == Study.Task.DETECT,
         "categories": CATEGORIES,
         "sectors": pirads.SECTORS,
         "max_lesions": pirads.MAX_LESIONS,
         "large_lesion_mm": pirads.LARGE_LESION_MM,
-        "total": assignment.reader.assignments.count(),
-        "unread": [{"url": reverse("workstation:read", args=[pk]), "position": at} for pk, at in unread],
+        "total": reader.assignments.count(),
+        "read": reader.assignments.exclude(submitted_at=None).count(),
+        "unread": unread,
         "first": case_payload(assignment, form),
     }
 
@@ -47,8 +56,18 @@ def case_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]:
         "position": assignment.position,
         "opening_lps_mm": opening.tolist(),
         "clinical": _clinical_values(case.exam, form),
-        "series": [_series_payload(series, opening) for series in form.shown_series(case.exam)],
+        "series": [_series_payload(series, opening) for series in form.shown_series(assignment)],
         "revision": revision_payload(latest) if latest else None,
+        "is_training": case.is_training,
+        "first_look": _first_look(assignment),
+        "aid": _aid_payload(Aid.objects.get(case=case)) if assignment.arm.is_aided else None,
+    }
+
+
+def outcome_payload(submitted: Assignment) -> dict[str, Any]:
+    return {
+        "released": _entries(submitted.reader, set(released_by(submitted))),
+        "feedback": feedback_on(submitted),
     }
 
 
@@ -69,6 +88,37 @@ def nearest_first(series: Series, position_lps_mm: FloatArray) -> list[int]:
     """The order in which the series' slices are sent."""
     nearest = series.grid.index(position_lps_mm)[2]
     return sorted(range(series.size[2]), key=lambda index: abs(index - nearest))
+
+
+def _entries(reader: StudyReader, ids: set[UUID], view: str = "workstation:read") -> list[dict[str, Any]]:
+    places = reader.assignments.values_list("id", "position") if ids else ()
+    return [{"url": reverse(view, args=[pk]), "position": position} for pk, position in places if pk in ids]
+
+
+def _first_look(assignment: Assignment) -> dict[str, Any] | None:
+    """In a sequential design, the reader's own locked answer, which their second look starts from."""
+    if assignment.reader.study.protocol.design != Protocol.Design.SEQUENTIAL:
+        return None
+    return (
+        Reading.objects.filter(
+            assignment__reader=assignment.reader_id,
+            assignment__case=assignment.case_id,
+            assignment__session=assignment.session,
+            assignment__arm__lt=assignment.arm_id,
+        )
+        .values_list("revision__answer", flat=True)
+        .first()
+    )
+
+
+def _aid_payload(aid: Aid) -> dict[str, Any]:
+    strengths = base64.b64encode(aid.strengths).decode()
+    overlay = (
+        {"size": aid.size, "to_index": np.linalg.inv(aid.affine).tolist(), "strengths": strengths}
+        if aid.affine
+        else None
+    )
+    return {"category": aid.category, "overlay": overlay}
 
 
 def _series_payload(series: Series, opening_lps_mm: FloatArray) -> dict[str, Any]:

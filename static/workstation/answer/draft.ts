@@ -4,7 +4,7 @@
  * Each change gets the next number, and stays in the browser's storage until the server has it.
  */
 
-import { Failure, post, type Revision } from "../server";
+import { Failure, type Outcome, post, type Revision } from "../server";
 import { type Answer, newAnswer } from "./answer";
 
 const TYPING_PAUSE_MS = 250;
@@ -40,8 +40,9 @@ export class Draft {
   constructor(
     private readonly caseUrl: string,
     saved: Revision | null,
+    start: Answer | null,
   ) {
-    this.answer = saved?.answer ?? newAnswer();
+    this.answer = saved?.answer ?? start ?? newAnswer();
     this.base = this.lastNumber = saved?.number ?? 0;
     this.resume(saved);
   }
@@ -77,21 +78,22 @@ export class Draft {
   }
 
   /** Rejects with a Failure, after which the answer is still a draft. */
-  async submit(activeMs: number): Promise<void> {
+  async submit(more: { active_ms: number; reason?: string }): Promise<Outcome> {
     clearTimeout(this.timer);
     try {
-      await this.send("submit", (this.submission ??= ++this.lastNumber), { active_ms: activeMs });
+      const outcome = await this.send<Outcome>("submit", (this.submission ??= ++this.lastNumber), more);
+      this.discard();
+      return outcome;
     } catch (error) {
       const failure = Failure.of(error);
       if (failure.latest && this.includes(failure.latest)) {
         this.keepMine(failure.latest);
-        return this.submit(activeMs);
+        return this.submit(more);
       }
       if (failure.latest || failure.kind === "submitted") this.failure = failure;
       else this.sendAfter(0);
       throw failure;
     }
-    this.discard();
   }
 
   /** Saves this answer over the other tab's, which stays in the history. */
@@ -165,7 +167,7 @@ export class Draft {
     }
   }
 
-  private send(action: string, number: number, more = {}): Promise<void> {
+  private send<Reply>(action: string, number: number, more = {}): Promise<Reply> {
     const { writer, base, answer } = this;
     return post(`${this.caseUrl}${action}/`, { writer, number, base, answer, ...more });
   }

@@ -7,6 +7,7 @@ import type { Volume } from "../images/volume";
 import type { Failure } from "../server";
 import { drawCurve } from "./curve";
 import { drawScene, type Mark } from "./drawing";
+import { drawHeat, type Heat } from "./heat";
 import { ALL_PANES, paneCount, togglePaneCount } from "./layout";
 import type { Measurement } from "./measurements";
 import { locate } from "./navigation";
@@ -28,6 +29,7 @@ export class Viewer {
   showsCrosshair = false;
   showsCurve = false;
   marks: Mark[] = [];
+  heat?: Heat;
   measurements: Measurement[] = [];
   hover?: { pane: Pane; point: Point };
   /** While set, it takes the next click. */
@@ -92,7 +94,7 @@ export class Viewer {
     this.exam = exam;
     this.marks = [];
     this.showsCurve = false;
-    this.onPick = undefined;
+    this.onPick = this.heat = undefined;
     for (const pane of this.panes) pane.clear();
     if (exam) {
       exam.onChange = () => this.onArrival();
@@ -221,6 +223,7 @@ export class Viewer {
     );
     const { marks, showsCrosshair, measurements } = this;
     writeNotes(pane, this.exam!);
+    drawHeat(pane, this.heat);
     drawScene(pane, { marks, showsCrosshair, measurements, references: [...new Set(references)] });
   }
 

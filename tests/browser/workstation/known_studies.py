@@ -11,7 +11,7 @@ from readerstudy.apps.accounts.models import User
 from readerstudy.apps.cases.models import Exam, Series
 from readerstudy.apps.cases.storage import writing_volumes
 from readerstudy.apps.reading.models import ReadingForm
-from readerstudy.apps.studies.models import Study
+from readerstudy.apps.studies.models import Protocol, Study
 from readerstudy.imaging.geometry import Volume
 from tests.support.studies import PASSWORD
 
@@ -67,6 +67,7 @@ def _add_a_repeat_of_each_type(exam):
 def _study(slug, exams, task="score"):
     """By rows, since the product rightly refuses to put one exam in a study twice."""
     study = Study.objects.create(title=slug, slug=slug, task=task, status="open")
+    Protocol.objects.create(study=study)
     study.arms.create(name="unaided")
     for number, exam in enumerate(exams, 1):
         study.cases.create(number=number, exam=exam, finding=exam.findings.get() if task == "score" else None)
