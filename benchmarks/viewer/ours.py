@@ -59,9 +59,10 @@ def set_up_study() -> None:
 
     from readerstudy.apps.accounts.models import User
     from readerstudy.apps.cases.models import Finding
-    from readerstudy.apps.studies.models import Study
+    from readerstudy.apps.studies.models import Protocol, Study
 
     study = Study.objects.create(title="Benchmark", slug="benchmark", status=Study.Status.OPEN)
+    Protocol.objects.create(study=study)
     arm = study.arms.create(name="unaided")
     user = User.objects.create(username="reader", name="Reader")
     reader = study.readers.create(user=user, number=1, group="experienced", years_of_experience=0)
