@@ -7,7 +7,7 @@ import sys
 from readerstudy.errors import InputError
 
 # These need no database, and Django alone would double the time that they take.
-STANDALONE_COMMANDS = {"analyze": "readerstudy.standalone.analyze"}
+STANDALONE_COMMANDS = {name: f"readerstudy.standalone.{name}" for name in ("analyze", "features")}
 
 
 def main() -> None:
