@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "readerstudy.apps.studies",
     "readerstudy.apps.reading",
     "readerstudy.apps.analysis",
+    "readerstudy.apps.protocol",
     "readerstudy.apps.conduct",
     "readerstudy.apps.erasure",
     "readerstudy.apps.workstation",

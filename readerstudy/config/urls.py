@@ -15,6 +15,7 @@ urlpatterns = [
     path("cohorts/", include("readerstudy.apps.intake.urls")),
     path("studies/", include("readerstudy.apps.studies.urls")),
     path("studies/", include("readerstudy.apps.reading.urls")),
+    path("studies/<str:slug>/protocol/", include("readerstudy.apps.protocol.urls")),
     path("studies/", include("readerstudy.apps.conduct.urls")),
     path("", include("readerstudy.apps.analysis.urls")),
     path("patients/", include("readerstudy.apps.erasure.urls")),

@@ -1,6 +1,6 @@
-"""Power and sample size for a fully crossed study, from a pilot (Hillis, Obuchowski and Berbaum 2011)."""
+"""Power and size of a crossed or split-plot study, from a pilot (Hillis, Obuchowski and Berbaum 2011)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,16 +63,21 @@ class _Pilot:
     of_shared_cases: float
     patients: int
     settings: Settings
+    blocks: int = 1
+    """Of the planned study. Each reader reads the patients of one."""
 
     def power(self, distance: float, readers: int, patients: ArrayLike) -> FloatArray:
         scale, alpha = self.patients / np.asarray(patients, float), self.settings.alpha
-        unshared, shared = self.of_unshared_cases * scale / readers, self.of_shared_cases * scale
+        unshared, shared = (
+            self.of_unshared_cases * scale * self.blocks / readers,
+            self.of_shared_cases * scale,
+        )
         if self.settings.fixed == "readers":
             z, critical = distance / np.sqrt(unshared + shared), special.ndtri(1 - alpha / 2)
             return special.ndtr(z - critical) + special.ndtr(-z - critical)
         between = self.of_readers / readers + unshared
         variance = between if self.settings.fixed == "cases" else between + shared
-        df = np.minimum((readers - 1) * (variance / between) ** 2, 1e7)
+        df = np.minimum((readers - self.blocks) * (variance / between) ** 2, 1e7)
         missed = special.ncfdtr(1, df, distance**2 / variance, special.fdtri(1, df, 1 - alpha))
         return 1 - np.nan_to_num(missed)  # NaN where the chance of a miss underflows.
 
@@ -92,10 +97,12 @@ def plan_power(
     patients: int | None = None,
     target: float = 0.8,
     settings: Settings | None = None,
+    blocks: int = 1,
 ) -> PowerPlan:
     """For the primary comparison in `settings`, if the true difference in AUC is `effect`.
 
     `readers` and `patients` default to the pilot's. A margin in `settings` adds to the effect.
+    With more than one of `blocks`, the planned study divides its readers and patients evenly among them.
     """
     settings = settings or Settings()
     variances, a, b, notes = _from_pilot(pilot, settings)
@@ -109,8 +116,15 @@ def plan_power(
             f"A plan needs 2 to {MOST_READERS:,} readers, 2 to {MOST_PATIENTS:,} patients, and a target "
             "power above alpha and below 1, such as 0.8."
         )
+    if not 1 <= blocks < readers:
+        raise InputError("A plan needs more readers than blocks.")
+    variances = replace(variances, blocks=blocks)
     power = float(variances.power(distance, readers, patients))
-    sizes = {count: variances.size(distance, count, target) for count in sorted({*READER_COUNTS, readers})}
+    sizes = {
+        count: variances.size(distance, count, target)
+        for count in sorted({*READER_COUNTS, readers})
+        if count > blocks
+    }
     needed = sizes[readers].patients
     axis = np.unique(
         np.linspace(FEWEST_PATIENTS, 2 * max(patients, needed or 0, FEWEST_PATIENTS), 60).round()

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -30,6 +31,24 @@ def test_planned_power_is_the_share_of_simulated_studies_that_succeed():
     assert 0.3 < plan.power < 0.8
     assert plan.power == pytest.approx(np.mean(successes), abs=0.07)
     assert PowerPlan.from_json(json.loads(json.dumps(plan.to_json(), allow_nan=False))) == plan
+
+
+def test_planned_power_holds_for_a_split_plot_too():
+    random, model = np.random.default_rng(0), RoeMetz(0, 0.0055)
+    pilot, effect = study(random, 60, 3000), model.true_auc(1.5) - model.true_auc(1.1)
+    plan = plan_power(pilot, effect, readers=9, patients=90, blocks=3)
+    successes = []
+    for _ in range(300):
+        crossed = study(random, 9, 180)
+        block = crossed.patient // 3 % 3
+        ratings = replace(
+            crossed, scores=np.where(np.arange(18)[:, None] % 3 == block, crossed.scores, np.nan)
+        )
+        auc = Auc(ratings.scores, ratings.truth, ratings.patient)
+        found = infer_auc(ratings, auc, find_panels(ratings.columns), [("A", "B")], Settings("or"))
+        successes.append(found.comparisons[0].significant)
+    assert plan.power == pytest.approx(np.mean(successes), abs=0.07)
+    assert plan_power(pilot, effect, readers=9, patients=90).power > np.mean(successes) + 0.07
 
 
 def test_a_margin_adds_to_the_effect_and_a_hopeless_size_says_so():

@@ -11,7 +11,24 @@ from readerstudy.stats import Settings
 from readerstudy.stats.settings import MAX_RESAMPLES, MIN_RESAMPLES
 from readerstudy.tables.cells import parse_number
 
-_MOST_THRESHOLDS = 10
+_MOST_NUMBERS = 10
+
+
+class NumbersField(forms.CharField):
+    """A few numbers with spaces between."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return " ".join(f"{one:.12g}" for one in value) if isinstance(value, list | tuple) else value
+
+    def clean(self, value: Any) -> tuple[float, ...]:
+        parts = [part.strip(",") for part in re.findall(r"[^\s;]+", super().clean(self.prepare_value(value)))]
+        numbers = [number for part in parts if (number := parse_number(part)) is not None]
+        # 3,4 could be one number or two.
+        if len(numbers) < len(parts) or len(parts) > _MOST_NUMBERS or any("," in part for part in parts):
+            raise forms.ValidationError(
+                f"Give up to {_MOST_NUMBERS} numbers with spaces between, such as 3 4.5."
+            )
+        return tuple(numbers)
 
 
 class SettingsForm(forms.Form):
@@ -51,7 +68,7 @@ class SettingsForm(forms.Form):
         ],
     )
     margin = forms.FloatField(label="Non-inferiority margin", help_text="0 tests for superiority.")
-    thresholds = forms.CharField(
+    thresholds = NumbersField(
         required=False, help_text="Scores from which a call is positive, with spaces between."
     )
     algorithms = forms.MultipleChoiceField(
@@ -61,8 +78,7 @@ class SettingsForm(forms.Form):
     def __init__(self, data: Any, last: Analysis | None, readers: Sequence[str] = ()) -> None:
         settings = Settings.from_json(last.settings) if last else Settings()
         a, b = settings.primary or ("", "")
-        thresholds = " ".join(f"{value:g}" for value in settings.thresholds or ())
-        own = {"a": a, "b": b, "thresholds": thresholds, "algorithms": last.algorithms if last else []}
+        own = {"a": a, "b": b, "algorithms": last.algorithms if last else []}
         super().__init__(data, initial=settings.to_json() | own)
         names = [estimate.name for estimate in last.result.estimates] if last else []
         for side in "ab":
@@ -76,18 +92,7 @@ class SettingsForm(forms.Form):
             del self.fields[name]
 
     def clean_thresholds(self) -> tuple[float, ...] | None:
-        parts = re.findall(r"[^\s;]+", self.cleaned_data["thresholds"])
-        numbers = [number for part in parts if (number := parse_number(part.strip(","))) is not None]
-        # 3,4 could be one threshold or two.
-        if (
-            len(numbers) < len(parts)
-            or len(parts) > _MOST_THRESHOLDS
-            or any("," in part.strip(",") for part in parts)
-        ):
-            raise forms.ValidationError(
-                f"Give up to {_MOST_THRESHOLDS} numbers with spaces between, such as 3 4.5."
-            )
-        return tuple(numbers) or None
+        return self.cleaned_data["thresholds"] or None
 
     def settings(self) -> Settings:
         given = self.cleaned_data

@@ -1,11 +1,16 @@
 """All that a study's readers answered, and who they were, as flat tables."""
 
+from collections.abc import Sequence
+
 from readerstudy.apps.analysis.marks import Matcher
 from readerstudy.apps.analysis.result_sheets import Sheet, marked
+from readerstudy.apps.audit.models import Entry
+from readerstudy.apps.audit.trail import subject_name
 from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.reading.results import SubmittedReading, submitted_readings
+from readerstudy.apps.reading.services import CORRECTED
 from readerstudy.apps.studies.candidates import outcomes
-from readerstudy.apps.studies.models import Study
+from readerstudy.apps.studies.models import Aid, Study
 from readerstudy.tables.writer import Cell
 
 _LESION = (
@@ -22,58 +27,61 @@ _LESION = (
 
 
 def study_sheets(study: Study) -> dict[str, Sheet]:
-    truth, questions = outcomes(study), ReadingForm.of(study).questions
     readings = submitted_readings(study)
-    matcher = Matcher(study) if study.task == Study.Task.DETECT else None
+    sheets = {"readings": _answers(study, readings), "cases": _cases(study), "panel": _panel(study)}
+    if study.task == Study.Task.DETECT and len(marks := _marks(study, readings)) > 1:
+        sheets["marks"] = marks
+    notice = study.simulation_notice()
+    return {name: marked(rows, simulated=notice) for name, rows in sheets.items()}
+
+
+def _answers(study: Study, readings: Sequence[SubmittedReading]) -> Sheet:
+    questions = ReadingForm.of(study).questions
+    aids = dict(Aid.objects.filter(case__study=study).values_list("case", "category"))
+    corrections = Entry.objects.filter(study_id=study.pk, action=CORRECTED)
+    corrected = set(corrections.values_list("subject", flat=True))
     answers: Sheet = [
         (
-            *(
-                "reader",
-                "arm",
-                "case",
-                "session",
-                "repeat",
-                "position_in_worklist",
-                *_LESION,
-                "sectors",
-                "inadequate",
-            ),
-            *("confidence", "quality", "comment", *(question.text for question in questions)),
-            *("active_s", "submitted_at"),
+            *("reader", "arm", "case", "session", "repeat", "position_in_worklist", "aid_category", *_LESION),
+            *("sectors", "inadequate", "confidence", "quality", "comment", *(one.text for one in questions)),
+            *("active_s", "submitted_at", "corrected"),
         )
     ]
-    marks: Sheet = [("reader", "arm", "case", "l_mm", "p_mm", "s_mm", "finding_hit", *_LESION, "sectors")]
     for reading in readings:
+        own = reading.assignment
         answers.append(
             (
-                *(
-                    *_whose(reading),
-                    reading.assignment.session,
-                    reading.assignment.is_repeat,
-                    reading.assignment.position,
-                    *(getattr(reading, name) for name in _LESION),
-                ),
-                *(
-                    " ".join(reading.sectors),
-                    " ".join(reading.inadequate),
-                    reading.confidence,
-                    reading.quality,
-                ),
-                *(reading.comment, *(reading.questions.get(question.key) for question in questions)),
-                *(reading.active_s, f"{reading.assignment.submitted_at:%Y-%m-%dT%H:%M:%SZ}"),
+                *(*_whose(reading), own.session, own.is_repeat, own.position),
+                aids.get(own.case_id) if own.arm.is_aided else None,
+                *(getattr(reading, name) for name in _LESION),
+                *(" ".join(reading.sectors), " ".join(reading.inadequate), reading.confidence),
+                *(reading.quality, reading.comment, *(reading.questions.get(one.key) for one in questions)),
+                *(reading.active_s, f"{own.submitted_at:%Y-%m-%dT%H:%M:%SZ}", subject_name(own) in corrected),
             )
         )
-        marks += [
-            (
-                *_whose(reading),
-                *mark.position_lps_mm,
-                matcher.hit(reading.assignment.case.exam_id, mark.position_lps_mm),
-                *(getattr(mark, n) for n in _LESION),
-                " ".join(mark.sectors),
-            )
-            for mark in reading.marks
-            if matcher and mark.position_lps_mm and not reading.assignment.case.is_training
-        ]
+    return answers
+
+
+def _marks(study: Study, readings: Sequence[SubmittedReading]) -> Sheet:
+    matcher = Matcher(study)
+    marks: Sheet = [
+        ("reader", "arm", "case", "repeat", "l_mm", "p_mm", "s_mm", "finding_hit", *_LESION, "sectors")
+    ]
+    return marks + [
+        (
+            *(*_whose(reading), reading.assignment.is_repeat, *mark.position_lps_mm),
+            matcher.hit(reading.assignment.case.exam_id, mark.position_lps_mm),
+            *(getattr(mark, name) for name in _LESION),
+            " ".join(mark.sectors),
+        )
+        for reading in readings
+        for mark in reading.marks
+        if mark.position_lps_mm and not reading.assignment.case.is_training
+    ]
+
+
+def _cases(study: Study) -> Sheet:
+    truth = outcomes(study)
     cases: Sheet = [("case", "patient", "finding", "zone", "l_mm", "p_mm", "s_mm", "truth", "block")]
     for case in study.cases.select_related("exam__patient", "finding"):
         place = (
@@ -82,16 +90,16 @@ def study_sheets(study: Study) -> dict[str, Sheet]:
             else [None] * 5
         )
         cases.append((case.label, case.exam.patient.pseudonym, *place, truth[case.subject_id], case.block))
+    return cases
+
+
+def _panel(study: Study) -> Sheet:
     panel: Sheet = [("reader", "group", "years_of_experience", "block", "withdrawn")]
     panel += [
         (reader.label, reader.group, reader.years_of_experience, reader.block, bool(reader.withdrawn_at))
         for reader in study.readers.all()
     ]
-    sheets = {"readings": answers, "cases": cases, "panel": panel} | (
-        {"marks": marks} if len(marks) > 1 else {}
-    )
-    notice = study.simulation_notice()
-    return {name: marked(rows, simulated=notice) for name, rows in sheets.items()}
+    return panel
 
 
 def _whose(reading: SubmittedReading) -> tuple[Cell, ...]:

@@ -7,10 +7,12 @@ import numpy as np
 from django.db.models import Count, Max, QuerySet
 
 from readerstudy.apps.analysis.marks import Matcher
+from readerstudy.apps.predictions.notes import UNVERIFIED
 from readerstudy.apps.reading.models import Reading, ReadingForm
 from readerstudy.apps.reading.results import SubmittedReading, analysed_answer, submitted_readings
 from readerstudy.apps.studies.candidates import outcomes
 from readerstudy.apps.studies.models import Aid, Arm, Assignment, Study, StudyCase, StudyReader
+from readerstudy.apps.studies.planned_analysis import BINNED, DETECTOR
 from readerstudy.apps.studies.scoring import ModelScores, model_scores
 from readerstudy.errors import InputError
 from readerstudy.stats import FreeResponse, Rating, Ratings
@@ -18,6 +20,7 @@ from readerstudy.stats.arrays import FloatArray
 from readerstudy.stats.binning import Binning, bin_scores
 from readerstudy.stats.combination import combine_with_model, combine_with_second_reader
 from readerstudy.stats.marks import Lesion
+from readerstudy.stats.panels import RAW
 from readerstudy.stats.ratings import Column
 
 _COMBINATION_NOTE = (
@@ -86,6 +89,8 @@ class _Builder:
             self._add_readers(self.readers, arm.name, of_arm)
         models = model_scores(self.study)
         bins = {model.name: self._add_model(model, categories[0]) for model in models}
+        if self.study.task == Study.Task.DETECT and self.study.is_aided:
+            self._add_detector()
         # Where readers really read with the model, or in two ways, there is nothing to simulate.
         if models and len(self.arms) == 1 and self.answer.key == "category":
             self._add_combinations(categories[0], bins)
@@ -121,10 +126,20 @@ class _Builder:
             binning = bin_scores([one.value for one in own], [one.head for one in own], patients, categories)
             self.binnings[model.name] = binning
             bins, sentences = binning.bins.astype(float), [head.sentence for head in binning.heads]
-        self.columns[Column(model.name, "raw", algorithm=True)] = np.array([one.value for one in own])
-        self.columns[Column(model.name, "binned", algorithm=True)] = bins
+        self.columns[Column(model.name, RAW, algorithm=True)] = np.array([one.value for one in own])
+        self.columns[Column(model.name, BINNED, algorithm=True)] = bins
         self.notes += [f"{model.name}: {note}" for note in (*model.notes, *sentences)]
         return bins
+
+    def _add_detector(self) -> None:
+        aids = Aid.objects.filter(case__study=self.study).values_list("case", "score", "category")
+        shown = {case: outputs for case, *outputs in aids}
+        raw, binned = np.array([shown.get(case.pk, [None, None]) for case in self.cases], float).T
+        self.columns[Column(DETECTOR, RAW, algorithm=True)] = raw
+        self.columns[Column(DETECTOR, BINNED, algorithm=True)] = binned
+        self.notes.append(f"{DETECTOR}: each exam's highest score, and the category that readers were shown.")
+        if not self.study.protocol.detector_id:
+            self.notes.append(f"{DETECTOR}: these are uploaded maps, with {UNVERIFIED}.")
 
     def _add_combinations(self, categories: FloatArray, bins: dict[str, FloatArray]) -> None:
         self.notes.append(_COMBINATION_NOTE)

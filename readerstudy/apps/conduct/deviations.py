@@ -9,7 +9,8 @@ from datetime import datetime
 from django.db.models import Exists, F, Max, OuterRef
 
 from readerstudy.apps.audit.models import Entry
-from readerstudy.apps.conduct.verification import CORRECTED, ERASED
+from readerstudy.apps.conduct.verification import ERASED
+from readerstudy.apps.reading.services import CORRECTED
 from readerstudy.apps.studies.models import Assignment, Study
 from readerstudy.apps.truth.models import Exposure
 

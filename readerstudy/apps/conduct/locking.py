@@ -58,7 +58,7 @@ def lock_study(study: Study, signer: User, password: str) -> Lock:
         study.refresh_from_db(from_queryset=Study.objects.select_for_update())
         if study.status != Study.Status.CLOSED:
             raise InputError("A study is locked once, after its reading has closed.")
-        if is_scoring(study):
+        if is_scoring(study) or study.protocol.is_aid_busy:
             raise InputError("A model is still scoring the study. Wait for it, or cancel it.")
         study.status = Study.Status.LOCKED
         study.save(update_fields=["status"])

@@ -9,9 +9,10 @@ from readerstudy.apps.audit.models import Entry, Head
 from readerstudy.apps.conduct.locking import snapshot_digest
 from readerstudy.apps.conduct.models import Lock
 from readerstudy.apps.reading.models import Reading
+from readerstudy.apps.reading.services import CORRECTED, SUBMITTED
 from readerstudy.apps.studies.models import Study
 
-SUBMITTED, CORRECTED, ERASED = "reading.submitted", "reading.corrected", "study.patient_erased"
+ERASED = "study.patient_erased"
 
 
 def faults(head: Head) -> Iterator[str]:

@@ -16,6 +16,8 @@ from readerstudy.apps.studies.models import Assignment, Study
 from readerstudy.errors import InputError
 
 MAX_REASON_LENGTH = 500
+# Actions in the audit trail.
+SUBMITTED, CORRECTED = "reading.submitted", "reading.corrected"
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,7 @@ def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     )
     assignment.submitted_at = assignment.seen_at = timezone.now()
     assignment.save(update_fields=["submitted_at", "seen_at"])
-    trail.record(
-        "reading.submitted", assignment, reader.user, answer=answer.as_json(), active_ms=reading.active_ms
-    )
+    trail.record(SUBMITTED, assignment, reader.user, answer=answer.as_json(), active_ms=reading.active_ms)
     return reading
 
 
@@ -100,7 +100,7 @@ def submit_correction(assignment: Assignment, edit: Edit, reason: str) -> None:
     reading.revision = _append(assignment, edit, answer)
     reading.save(update_fields=["revision"])
     trail.record(
-        "reading.corrected",
+        CORRECTED,
         assignment,
         assignment.reader.user,
         old=old.answer,

@@ -33,14 +33,15 @@ def checklist(study: Study) -> list[Item]:
     case_fault = next(_case_faults(study), "")
     design_fault = "" if case_fault else next(_design_faults(study), "")
     no_readers = "" if readers else "A study needs at least one reader before it opens."
+    layout = f"in {protocol.blocks} blocks" if protocol.blocks > 1 else "fully crossed"
     items = [
         _item("Cases", "studies:cases", case_fault, f"{counted(study.cases.count(), 'case')}."),
         _item("Readers", "studies:readers", no_readers, f"{counted(readers, 'reader')}."),
-        _item("Design", "protocol:design", design_fault, f"{protocol.get_design_display()}."),
+        _item("Design", "protocol:design", design_fault, f"{protocol.get_design_display()}, {layout}."),
     ]
     if study.is_aided:
         items.append(
-            _item("Aid", "protocol:aid", next(_aid_faults(study), ""), "It is fixed, with its categories.")
+            _item("Aid", "protocol:aid", next(aid_faults(study), ""), "It is fixed, with its categories.")
         )
     return [
         *items,
@@ -98,7 +99,7 @@ def _design_faults(study: Study) -> Iterator[str]:
             yield f"Both arms would show the same of {listed(labels)}, for lack of DCE. Pick other cases."
 
 
-def _aid_faults(study: Study) -> Iterator[str]:
+def aid_faults(study: Study) -> Iterator[str]:
     protocol = study.protocol
     if protocol.is_aid_busy:
         yield "The aid's categories are being fitted."

@@ -55,9 +55,8 @@ def _design(study: Study, protocol: Protocol) -> Iterator[Item]:
             "Bins of unseen models",
             "By ordinal regression on the readers' modal category, with each patient left out",
         )
-    if protocol.has_washout:
-        days = counted(protocol.washout_days, "day")
-        yield "Washout", f"{days} since the reader last saw the patient, in another session or study"
+    where = "in another session or study" if protocol.has_washout else "with a model's aid in another study"
+    yield "Washout", f"{counted(protocol.washout_days, 'day')} since the reader last saw the patient {where}"
     if protocol.repeated_patients:
         each = " of each block" * (protocol.blocks > 1)
         yield "Repeats", f"{counted(protocol.repeated_patients, 'patient')}{each}, in a last session"
@@ -76,14 +75,16 @@ def _aid(study: Study, protocol: Protocol) -> Iterator[Item]:
         return
     if study.task == Study.Task.DETECT:
         source = (
-            f"The map from {protocol.detector.name}" if protocol.detector else "An uploaded detection map"
+            f"The map from {protocol.detector.name} (model {protocol.detector_id})"
+            if protocol.detector
+            else "An uploaded detection map"
         )
         yield "Aid", f"{source}, and the category of the exam's highest score"
     else:
         shown = "The category and saliency" if protocol.shows_saliency else "The category"
         yield "Aid", f"{shown} from {protocol.aid_model.name}" if protocol.aid_model else "Not chosen"
     rules = [
-        ", ".join(f"{point:.4g}" for point in points) + (f" for the {head} head" if head else "")
+        ", ".join(f"{point:.6g}" for point in points) + (f" for the {head} head" if head else "")
         for head, points in sorted(protocol.cut_points.items())
     ]
     fixed = f"Categories from 2 up start at {'; '.join(rules)}. {protocol.cut_points_source}"

@@ -19,12 +19,12 @@ from readerstudy.apps.studies.checklist import checklist
 from readerstudy.apps.studies.description import described
 from readerstudy.apps.studies.models import Arm, Protocol, Study, StudyCase, StudyReader
 from readerstudy.apps.studies.scoring import is_scoring, start_scoring
+from readerstudy.apps.studies.tasks import PREPARE_AIDS
 from readerstudy.apps.studies.training import write_feedback
 from readerstudy.apps.studies.worklists import give_worklists, set_blocks
 from readerstudy.errors import InputError
 
 UNAIDED = "unaided"
-PREPARE_AIDS = "protocol.prepare_aids"
 
 
 @transaction.atomic

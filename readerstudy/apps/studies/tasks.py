@@ -2,6 +2,8 @@ from readerstudy.apps.jobs.registry import Progress, Queue, job
 from readerstudy.apps.studies.models import ModelReader, Study
 
 SCORE = "studies.score"
+# Opening a study starts it, and the `protocol` app does its work.
+PREPARE_AIDS = "protocol.prepare_aids"
 _TRAINING_SHARE = 0.95
 
 

@@ -9,7 +9,7 @@ from readerstudy.allocation import schedule
 from readerstudy.allocation.blocks import Seat, free_seat
 from readerstudy.allocation.order import shuffled
 from readerstudy.apps.studies.candidates import outcomes
-from readerstudy.apps.studies.models import Assignment, Protocol, Study, StudyCase, StudyReader
+from readerstudy.apps.studies.models import Arm, Assignment, Protocol, Study, StudyCase, StudyReader
 
 
 def planned(study: Study, cases: Sequence[StudyCase]) -> list[schedule.Case]:
@@ -39,8 +39,7 @@ def give_worklists(study: Study, newcomers: Sequence[StudyReader]) -> None:
     cases = {case.number: case for case in study.cases.select_related("exam", "finding")}
     plans = planned(study, list(cases.values()))
     training = list(study.training_cases())
-    # Readers practise with the aid where it can be made for patients outside the study.
-    training_arm = arms[-1] if protocol.can_aid_any_case or not arms[-1].is_aided else arms[0]
+    practised = training_arm(protocol)
     seated = study.active_readers().filter(started_at__isnull=False)
     taken = [(reader.group, Seat(reader.block, reader.turn)) for reader in seated]
     by_number = {reader.number: reader for reader in newcomers}
@@ -51,7 +50,7 @@ def give_worklists(study: Study, newcomers: Sequence[StudyReader]) -> None:
         reader.block, reader.turn, reader.started_at = seat.block, seat.turn, timezone.now()
         reader.save(update_fields=["block", "turn", "started_at"])
         own = [plan for plan in plans if cases[plan.number].block == seat.block]
-        worklist = [Assignment(case=case, arm=training_arm, session=0) for case in training] + [
+        worklist = [Assignment(case=case, arm=practised, session=0) for case in training] + [
             Assignment(
                 case=cases[slot.case], arm=arms[slot.arm], session=slot.session, is_repeat=slot.is_repeat
             )
@@ -61,6 +60,12 @@ def give_worklists(study: Study, newcomers: Sequence[StudyReader]) -> None:
             assignment.reader, assignment.position = reader, position
             assignment.due_at = _due_at(protocol, reader, assignment.session)
         Assignment.objects.bulk_create(worklist)
+
+
+def training_arm(protocol: Protocol) -> Arm:
+    """Readers practise with the aid where it can be made for patients outside the study."""
+    arms = list(protocol.study.arms.all())
+    return arms[-1] if protocol.can_aid_any_case or not arms[-1].is_aided else arms[0]
 
 
 def move_due_dates(protocol: Protocol) -> None:

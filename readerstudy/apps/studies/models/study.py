@@ -203,6 +203,9 @@ class ModelReader(models.Model):
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="model_name_once_a_study")]
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def is_busy(self) -> bool:
         return bool(self.job and self.job.is_active)

@@ -11,7 +11,7 @@ from readerstudy.apps.studies import scoring, services
 from readerstudy.apps.studies.access import team_study
 from readerstudy.apps.studies.checklist import checklist
 from readerstudy.apps.studies.forms import StudyForm, TeamForm
-from readerstudy.apps.studies.models import Assignment, Study, StudyCase
+from readerstudy.apps.studies.models import Aid, Assignment, Study, StudyCase
 
 _CHANGES = {
     "open": (services.open_study, "The study is open. Readers now have their worklists."),
@@ -50,13 +50,14 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     readings = Assignment.objects.filter(reader__study=study).aggregate(
         assigned=Count("pk"), read=Count("submitted_at")
     )
+    items = checklist(study) if study.is_draft else []
     context = {
         "study": study,
-        "case_count": study.cases.count(),
-        "reader_count": study.readers.count(),
+        "checklist": items,
+        "is_incomplete": any(item.is_missing for item in items),
+        "has_aids": Aid.objects.filter(case__study=study).exists(),
         "is_scored": bool(scoring.model_scores(study)),
         "is_scoring": scoring.is_scoring(study),
-        "missing": [item for item in checklist(study) if item.is_missing] if study.is_draft else [],
         "team_form": TeamForm(study),
     }
     return render(request, "studies/overview.html", context | readings)
