@@ -47,7 +47,7 @@ class Export:
         files |= {f"{name}.csv": csv_bytes(rows) for name, rows in self._study.items()}
         files |= {f"results/{name}.csv": csv_bytes(rows) for name, rows in self._results.items()}
         files["results.xlsx"] = self._workbook()
-        files["results.json"] = json.dumps(analysis.stored_result).encode()
+        files["results.json"] = json.dumps(analysis.stored_result, sort_keys=True).encode()
         files |= {f"figures/{figure.name}.svg": bytes(figure.svg) for figure in analysis.figures.all()}
         context = {"analysis": analysis, "head": trail.current_head()}
         files["README.txt"] = render_to_string("analysis/export_readme.txt", context).encode()

@@ -46,7 +46,9 @@ def marked(rows: Iterable[Sequence[Cell]], **facts: object) -> Sheet:
 
 def _about(analysis: Analysis) -> Sheet:
     result = analysis.result
-    settings = [(name, None if value is None else str(value)) for name, value in analysis.settings.items()]
+    settings = [
+        (name, None if value is None else str(value)) for name, value in sorted(analysis.settings.items())
+    ]
     notes = filter(None, (analysis.simulation_notice, *result.notes, *analysis.notes))
     return [
         ("item", "value"),

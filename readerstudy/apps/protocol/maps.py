@@ -61,8 +61,8 @@ def add_maps(study: Study, sources: Sequence[Source], actor: User) -> int:
                 )
     if not maps:
         raise InputError(
-            "No file is a map of one of the study's cases. Name each NIfTI or MetaImage file by its case, its "
-            "pseudonym or its hospital number, such as C1.nii.gz."
+            "No file is a map of one of the study's cases. Name each NIfTI or MetaImage file by its case, "
+            "its pseudonym or its hospital number, such as C1.nii.gz."
         )
     with drafting(study, "its detection maps"):
         study.detection_maps.filter(exam__in=maps).delete()
