@@ -11,6 +11,11 @@ export function findAll<T extends Element = HTMLElement>(
   return [...within.querySelectorAll<T>(selector)];
 }
 
+/** What the template put into the page with json_script. */
+export function embedded<Data>(selector: string): Data {
+  return JSON.parse(find(selector).textContent);
+}
+
 export function element<K extends keyof HTMLElementTagNameMap>(
   tag: K,
   text: string,

@@ -5,7 +5,7 @@ import { find, findAll, isTextField, leaveField } from "./dom";
 import type { Commands } from "./viewer/commands";
 
 /** What a control that has the focus does with these keys is left to it. */
-const CONTROL_KEYS = /^(Arrow.*| |Enter)$/;
+export const CONTROL_KEYS = /^(Arrow.*| |Enter)$/;
 
 export function bindKeys(form: AnswerForm, commands: Commands): void {
   addEventListener("keydown", (event) => {
@@ -53,7 +53,7 @@ export function bindKeys(form: AnswerForm, commands: Commands): void {
   }
 }
 
-function pressControl(key: string): boolean {
+export function pressControl(key: string): boolean {
   const control = findAll("[aria-keyshortcuts]").find(
     (it) => it.getAttribute("aria-keyshortcuts")!.toLowerCase() === key && !it.closest("[hidden]"),
   );

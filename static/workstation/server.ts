@@ -1,7 +1,7 @@
 /** Requests to the server, and what it sends. readerstudy/apps/workstation/payloads.py is the other side. */
 
 import type { Answer, Sequence } from "./answer/answer";
-import { find } from "./dom";
+import { embedded } from "./dom";
 import type { Vector } from "./images/vector";
 
 export interface SeriesData {
@@ -75,7 +75,8 @@ export interface SittingData {
   first: CaseData;
 }
 
-export const sittingData: SittingData = JSON.parse(find("#sitting").textContent);
+// Pure, so that a page that has no sitting is bundled without it.
+export const sittingData: SittingData = /* @__PURE__ */ embedded("#sitting");
 
 export type Cause = "offline" | "signed-out" | "closed" | "conflict" | "submitted" | "refused" | "broken";
 

@@ -54,9 +54,8 @@ def volume(request: HttpRequest, assignment_id: UUID, number: int, is_correction
     shown = ReadingForm.of(assignment.reader.study).shown_series(assignment)
     if number >= len(shown):
         raise Http404
-    slices = shown[number].packed_slices()
-    order = payloads.nearest_first(shown[number], payloads.opening_position_lps_mm(assignment.case))
-    return HttpResponse(b"".join(slices[index] for index in order), content_type="application/octet-stream")
+    voxels = payloads.voxels_payload(shown[number], payloads.opening_position_lps_mm(assignment.case))
+    return HttpResponse(voxels, content_type="application/octet-stream")
 
 
 @readers_only

@@ -5,6 +5,7 @@ A series is named by its place in the case, since a database id would show which
 
 import base64
 import json
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 from uuid import UUID
@@ -18,7 +19,7 @@ from readerstudy.apps.reading.models import SEQUENCE_OF_ROLE, Reading, ReadingFo
 from readerstudy.apps.studies.availability import released_by, unread_waits
 from readerstudy.apps.studies.feedback import feedback_on
 from readerstudy.apps.studies.models import Aid, Assignment, Protocol, Study, StudyCase, StudyReader
-from readerstudy.imaging.geometry import FloatArray
+from readerstudy.imaging.geometry import FloatArray, Grid
 from readerstudy.imaging.roles import Role
 
 _SCORES = (*pirads.SCORES, None)
@@ -56,7 +57,7 @@ def case_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]:
         "position": assignment.position,
         "opening_lps_mm": opening.tolist(),
         "clinical": _clinical_values(case.exam, form),
-        "series": [_series_payload(series, opening) for series in form.shown_series(assignment)],
+        "series": [series_payload(series, opening) for series in form.shown_series(assignment)],
         "revision": revision_payload(latest) if latest else None,
         "is_training": case.is_training,
         "first_look": _first_look(assignment),
@@ -79,15 +80,23 @@ def opening_position_lps_mm(case: StudyCase) -> FloatArray:
     """The given finding or, without one, the middle of the axial T2, which the scan was planned around."""
     if case.finding:
         return np.array(case.finding.position_lps_mm)
-    grid = case.exam.preferred_series()[Role.T2_AXIAL].grid
+    return middle_lps_mm(case.exam.preferred_series()[Role.T2_AXIAL].grid)
+
+
+def middle_lps_mm(grid: Grid) -> FloatArray:
     columns, rows, slices = grid.size
     return grid.position_lps_mm([(columns - 1) / 2, (rows - 1) / 2, slices // 2])
 
 
-def nearest_first(series: Series, position_lps_mm: FloatArray) -> list[int]:
+def _nearest_first(series: Series, position_lps_mm: FloatArray) -> list[int]:
     """The order in which the series' slices are sent."""
     nearest = series.grid.index(position_lps_mm)[2]
     return sorted(range(series.size[2]), key=lambda index: abs(index - nearest))
+
+
+def voxels_payload(series: Series, opening_lps_mm: FloatArray) -> bytes:
+    slices = series.packed_slices()
+    return b"".join(slices[index] for index in _nearest_first(series, opening_lps_mm))
 
 
 def _entries(reader: StudyReader, ids: set[UUID], view: str = "workstation:read") -> list[dict[str, Any]]:
@@ -112,16 +121,16 @@ def _first_look(assignment: Assignment) -> dict[str, Any] | None:
 
 
 def _aid_payload(aid: Aid) -> dict[str, Any]:
-    strengths = base64.b64encode(aid.strengths).decode()
-    overlay = (
-        {"size": aid.size, "to_index": np.linalg.inv(aid.affine).tolist(), "strengths": strengths}
-        if aid.affine
-        else None
-    )
+    overlay = overlay_payload(aid.size, aid.affine, aid.strengths) if aid.size else None
     return {"category": aid.category, "overlay": overlay}
 
 
-def _series_payload(series: Series, opening_lps_mm: FloatArray) -> dict[str, Any]:
+def overlay_payload(size: Sequence[int], affine: Any, deflated: bytes | memoryview) -> dict[str, Any]:
+    strengths = base64.b64encode(deflated).decode()
+    return {"size": size, "to_index": np.linalg.inv(affine).tolist(), "strengths": strengths}
+
+
+def series_payload(series: Series, opening_lps_mm: FloatArray) -> dict[str, Any]:
     role = Role(series.role)
     return {
         "role": role,
@@ -135,7 +144,7 @@ def _series_payload(series: Series, opening_lps_mm: FloatArray) -> dict[str, Any
         "dtype": np.dtype(series.dtype).name,
         "slope": series.slope,
         "intercept": series.intercept,
-        "parts": [[index, series.slice_lengths[index]] for index in nearest_first(series, opening_lps_mm)],
+        "parts": [[index, series.slice_lengths[index]] for index in _nearest_first(series, opening_lps_mm)],
     }
 
 

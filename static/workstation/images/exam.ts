@@ -18,7 +18,7 @@ export class Exam {
   private readonly aborter = new AbortController();
   private readonly windows = new Map<Volume, Window>();
 
-  constructor(caseUrl: string, data: CaseData) {
+  constructor(caseUrl: string, data: Pick<CaseData, "opening_lps_mm" | "series">) {
     this.opening = data.opening_lps_mm;
     this.volumes = data.series.map(
       (series, index) =>

@@ -47,7 +47,7 @@ function ticks([x, y]: Point, inner: number, outer: number, name: string): SVGEl
 }
 
 /** With a dark edge, so that it shows on bright tissue too. */
-function shaded(d: string, name: string): SVGElement[] {
+export function shaded(d: string, name: string): SVGElement[] {
   return [shape("path", { class: "shade", d }), shape("path", { class: name, d })];
 }
 

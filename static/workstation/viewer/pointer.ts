@@ -6,7 +6,7 @@ import { isOnSlice } from "./drawing";
 import type { Measurement } from "./measurements";
 import { pan, scroll, zoom } from "./navigation";
 import type { Pane } from "./pane";
-import type { Tool, Viewer } from "./viewer";
+import type { Pen, Tool, Viewer } from "./viewer";
 
 const CLICK_SLACK_PX = 3;
 const HANDLE_REACH_PX = 7;
@@ -21,7 +21,7 @@ type Drag = (from: Point, to: Point) => void;
 export function bindPointer(viewer: Viewer, commands: Commands, pane: Pane): void {
   const { area } = pane;
   let press:
-    { start: Point; last: Point; tool: Tool; button: number; volume: unknown; drag?: Drag } | undefined;
+    { start: Point; last: Point; tool: Tool | Pen; button: number; volume: unknown; drag?: Drag } | undefined;
   let wheeled = 0;
   let wheeledAt = 0;
 
@@ -30,7 +30,7 @@ export function bindPointer(viewer: Viewer, commands: Commands, pane: Pane): voi
   area.addEventListener("pointerdown", (event) => {
     if (!pane.volume) return;
     const { button, shiftKey } = event;
-    const tool = button === 2 ? "zoom" : button === 1 || shiftKey ? "pan" : viewer.tool;
+    const tool = button === 2 ? "zoom" : button === 1 || shiftKey ? "pan" : (viewer.pen ?? viewer.tool);
     const start = pane.pointOf(event);
     press = { start, last: start, tool, button, volume: pane.volume };
     area.setPointerCapture(event.pointerId);
@@ -54,14 +54,19 @@ export function bindPointer(viewer: Viewer, commands: Commands, pane: Pane): voi
       if (viewer.onPick) viewer.onPick(position);
       else viewer.locate(position);
     }
-    press = undefined;
+    release();
   });
-  area.addEventListener("pointercancel", () => (press = undefined));
+  area.addEventListener("pointercancel", release);
   area.addEventListener("pointerleave", () => {
     viewer.hover = undefined;
     viewer.drawProbes();
   });
   area.addEventListener("wheel", onWheel, { passive: false });
+
+  function release(): void {
+    press = undefined;
+    viewer.pen?.lift();
+  }
 
   function onWheel(event: WheelEvent): void {
     event.preventDefault();
@@ -84,7 +89,8 @@ export function bindPointer(viewer: Viewer, commands: Commands, pane: Pane): voi
     viewer.draw();
   }
 
-  function startDrag(tool: Tool, start: Point): Drag {
+  function startDrag(tool: Tool | Pen, start: Point): Drag {
+    if (typeof tool !== "string") return (from, to) => tool.move(pane, from, to);
     const origin = pane.toPatient(start);
     switch (tool) {
       case "window":

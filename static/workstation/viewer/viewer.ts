@@ -16,6 +16,11 @@ import { Pane, type View } from "./pane";
 
 export type Tool = "window" | "pan" | "zoom" | "ruler" | "ellipse";
 
+export interface Pen {
+  move(pane: Pane, from: Point, to: Point): void;
+  lift(): void;
+}
+
 const OPENING_FIELD_MM = 100;
 
 export class Viewer {
@@ -34,6 +39,10 @@ export class Viewer {
   hover?: { pane: Pane; point: Point };
   /** While set, it takes the next click. */
   onPick?: (position: Vector) => void;
+  /** While set, it takes each drag in place of the tool. */
+  pen?: Pen;
+  /** Further shapes to draw over a pane's slice. */
+  sketch?: (pane: Pane) => SVGElement[];
   readonly listeners: (() => void)[] = [];
   private readonly grid = find("#panes");
   /** Each pane's state since the last `draw`, so that a slice that arrives out of sight costs nothing. */
@@ -165,7 +174,7 @@ export class Viewer {
   draw(): void {
     this.states.clear();
     this.grid.classList.toggle("bare", !this.showsOverlays);
-    this.grid.dataset.tool = this.onPick ? "pick" : this.tool;
+    this.grid.dataset.tool = this.onPick || this.pen ? "pick" : this.tool;
     this.onArrival();
   }
 
@@ -225,6 +234,7 @@ export class Viewer {
     writeNotes(pane, this.exam!);
     drawHeat(pane, this.heat);
     drawScene(pane, { marks, showsCrosshair, measurements, references: [...new Set(references)] });
+    if (this.sketch) find("svg.drawing", pane.element).append(...this.sketch(pane));
   }
 
   /** As a linked pane of that plane has it, if one is in sight, or else through this pane's own point. */
