@@ -1,5 +1,6 @@
 """The `readerstudy` command, which `python manage.py` also runs."""
 
+import gc
 import importlib
 import os
 import sys
@@ -14,6 +15,8 @@ def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     # OpenMP's threads otherwise spin while they wait, and one busy core then slows training twentyfold.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # At Python's 700, looking for cycles among DICOM's many small objects takes a quarter of an import.
+    gc.set_threshold(50_000)
     try:
         if name in STANDALONE_COMMANDS:
             importlib.import_module(STANDALONE_COMMANDS[name]).main(sys.argv[2:])

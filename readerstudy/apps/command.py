@@ -1,15 +1,20 @@
 """The base of every command that needs the database."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import locks
+from django.core.files.storage import default_storage
 from django.core.management import BaseCommand, call_command
-from django.db import connection
+from django.db import OperationalError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
+from readerstudy.apps.files import storage_fault
 from readerstudy.errors import InputError
 
 _REPORT_EVERY_S = 2
@@ -26,12 +31,16 @@ class HomeCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        with (settings.HOME / "migration.lock").open("w") as lock:
-            locks.lock(lock, locks.LOCK_EX)
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0)
-        return super().execute(*args, **options)
+        try:
+            with _alone():
+                _bring_up_to_date()
+            return super().execute(*args, **options)
+        except (OperationalError, OSError) as error:
+            if fault := storage_fault(error):
+                raise InputError(fault) from error
+            if isinstance(error, OSError):
+                raise
+            raise InputError(f"The database cannot be used: {error}") from error
 
     def say(self, message: str) -> None:
         """Progress goes to standard error, which leaves standard output to the result."""
@@ -41,6 +50,37 @@ class HomeCommand(BaseCommand):
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self._reported_at = time.monotonic()
             self.say(f"{share:4.0%} {message}")
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Processes that start together take turns, on one machine or on several."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(hashtext('readerstudy migration'))")
+        try:
+            yield
+        finally:
+            connection.close()
+    else:
+        with (settings.HOME / "migration.lock").open("w") as lock:
+            locks.lock(lock, locks.LOCK_EX)
+            yield
+
+
+def _bring_up_to_date() -> None:
+    if pending_migrations(connection):
+        call_command("createcachetable", verbosity=0)
+        call_command("migrate", verbosity=0)
+    if settings.BUCKET:
+        default_storage.prepare()  # type: ignore[attr-defined]
+
+
+def pending_migrations(database: BaseDatabaseWrapper) -> bool:
+    executor = MigrationExecutor(database)
+    if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
+        raise InputError("These data were written by a later version of ReaderStudy. Install that version.")
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def empty_folder(path: Path) -> Path:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import close_old_connections
 
+from readerstudy.apps.cases.services import require_known_key
 from readerstudy.apps.jobs.registry import Queue
 from readerstudy.apps.jobs.services import sweep
 from readerstudy.config.celery import app
@@ -88,16 +89,23 @@ class Supervisor:
             if child.poll() is not None:
                 logger.warning("A process ended with status %s, and is started again.", child.returncode)
                 self._children[index] = subprocess.Popen(child.args)
-        try:
-            close_old_connections()
-            sweep()
-        except Exception:  # The database may be back by the next sweep.
-            logger.exception("The sweep failed.")
+        try_sweep()
+
+
+def try_sweep() -> bool:
+    try:
+        close_old_connections()
+        sweep()
+    except Exception:  # The database may be back by the next sweep.
+        logger.exception("The sweep failed.")
+        return False
+    return True
 
 
 @contextmanager
 def supervising() -> Iterator[Supervisor]:
     """Ctrl-C or SIGTERM ends the block, and the children with it."""
+    require_known_key()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if app.conf.broker_url.startswith("sqla"):
         # Workers that start together would each try to make the embedded broker's tables.

@@ -21,8 +21,13 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
-SESSION_COOKIE_AGE = 12 * 60 * 60
+if PUBLIC_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -30,6 +35,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "readerstudy.config",
     "readerstudy.apps.accounts",
     "readerstudy.apps.audit",
@@ -45,18 +54,21 @@ INSTALLED_APPS = [
     "readerstudy.apps.conduct",
     "readerstudy.apps.erasure",
     "readerstudy.apps.workstation",
+    "readerstudy.apps.backups",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "readerstudy.config.headers.protective_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "readerstudy.apps.accounts.idling.renew_sign_in",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
 ]
 ROOT_URLCONF = "readerstudy.config.urls"
 TEMPLATES = [
@@ -96,10 +108,17 @@ else:
         }
     }
 
-STORAGES = {
-    "default": {"BACKEND": "readerstudy.config.storage.DurableStorage", "OPTIONS": {"location": HOME}},
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+BUCKET = os.environ.get("READERSTUDY_BUCKET", "")
+STORAGES: dict[str, dict[str, object]] = {
+    alias: {
+        "BACKEND": "readerstudy.config.bucket.BucketStorage",
+        "OPTIONS": {"bucket_name": BUCKET, "location": folder},
+    }
+    if BUCKET
+    else {"BACKEND": "readerstudy.config.storage.DurableStorage", "OPTIONS": {"location": HOME / folder}}
+    for alias, folder in (("default", "files"), ("quarantine", "quarantine"))
 }
+STORAGES["staticfiles"] = {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}
 # Uploads still hold identifiers, so they touch no folder but this one.
 QUARANTINE = HOME / "quarantine"
 FILE_UPLOAD_TEMP_DIR = str(QUARANTINE)
@@ -115,8 +134,44 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign_in"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_AGE = round(60 * float(os.environ.get("READERSTUDY_IDLE_MINUTES") or 30))
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+ACCOUNT_SESSION_REMEMBER = False
+ACCOUNT_ADAPTER = "readerstudy.apps.accounts.adapters.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+LOCK_OUT_MINUTES = 15
+# By account and not by address, which a hospital's readers share and a proxy hides.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": f"5/{LOCK_OUT_MINUTES}m/key"}
+# It counts those failures, so a restart must not empty it, nor a flood of other names push one out.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+MFA_SUPPORTED_TYPES = ["totp"]
+MFA_TOTP_ISSUER = "ReaderStudy"
+# A phone's clock may be half a minute out.
+MFA_TOTP_TOLERANCE = 1
+
+OIDC_ISSUER = os.environ.get("READERSTUDY_OIDC_ISSUER", "")
+OIDC_NAME = os.environ.get("READERSTUDY_OIDC_NAME") or "your institution"
+SOCIALACCOUNT_ADAPTER = "readerstudy.apps.accounts.adapters.InstitutionAdapter"
+if OIDC_ISSUER:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+    _provider = {
+        "provider_id": "institution",
+        "name": OIDC_NAME,
+        "client_id": os.environ.get("READERSTUDY_OIDC_CLIENT_ID", ""),
+        "secret": os.environ.get("READERSTUDY_OIDC_CLIENT_SECRET", ""),
+        "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True, "scope": ["openid"]},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
 # A message may carry a one-time link, which does not belong in a cookie.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
@@ -138,8 +193,11 @@ CELERY_APP = "readerstudy.config.celery.app"
 CELERY_BROKER_URL = os.environ.get("READERSTUDY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
+# A busy worker would otherwise hold back jobs that an idle one could take. Only Redis has the switch.
+CELERY_WORKER_DISABLE_PREFETCH = CELERY_BROKER_URL.startswith("redis")
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+JOB_LEASE_S = float(os.environ.get("READERSTUDY_JOB_LEASE_S") or 30)
 
 LOGGING = {
     "version": 1,

@@ -1,16 +1,12 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import include, path
 
-from readerstudy.apps.accounts.access import signed_in_user
+from readerstudy.config import views
 
-
-def home(request: HttpRequest) -> HttpResponse:
-    return redirect("workstation:worklists" if signed_in_user(request).is_reader else "studies:list")
-
-
+handler500 = views.server_error
 urlpatterns = [
-    path("", home, name="home"),
+    path("", views.home, name="home"),
+    path("health/", views.health, name="health"),
+    path("", include("readerstudy.apps.accounts.sign_in_urls")),
     path("", include("readerstudy.apps.accounts.urls")),
     path("cohorts/", include("readerstudy.apps.intake.urls")),
     path("studies/", include("readerstudy.apps.studies.urls")),

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from readerstudy.imaging import adc, image_names, limits
 from readerstudy.imaging.dicom import files as dicom
@@ -34,14 +35,7 @@ class Delivery:
         self._useful_sources: set[int] = set()
 
     def exams(self, progress: Progress) -> Iterator[IncomingExam]:
-        members = list(self._files.members(self._sources))
-        for done, member in enumerate(members):
-            progress(_SORTING_SHARE * done / len(members), f"Sorting {len(members):,} files by patient")
-            try:
-                self._sort(member)
-            except Unusable as fault:
-                self._faults[member.source, str(fault)] += 1
-
+        self._sort_all(progress)
         patients = dict.fromkeys([*self._dicom, *self._volumes])
         for done, number_key in enumerate(patients):
             share = _SORTING_SHARE + (1 - _SORTING_SHARE) * done / len(patients)
@@ -67,6 +61,15 @@ class Delivery:
                 files = "1 file that is" if count == 1 else f"{count:,} files that are"
                 yield Problem(Level.WARNING, f"Left out {files} not DICOM.", source=source)
 
+    def _sort_all(self, progress: Progress) -> None:
+        members = list(self._files.members(self._sources))
+        for done, member in enumerate(members):
+            progress(_SORTING_SHARE * done / len(members), f"Sorting {len(members):,} files by patient")
+            try:
+                self._sort(member)
+            except Unusable as fault:
+                self._faults[member.source, str(fault)] += 1
+
     def _sort(self, member: Member) -> None:
         name = member.name.lower()
         start = self._files.read(member, _START_BYTES)
@@ -74,7 +77,8 @@ class Delivery:
             number = dicom.hospital_number(start) or dicom.hospital_number(self._files.read(member))
             if not number:
                 raise Unusable("is truncated or malformed" if number is None else "has no Patient ID")
-            self._dicom[self._pseudonymiser.number_key(number)].append(member)
+            # The name would be most of what is held for each file until its patient's turn.
+            self._dicom[self._pseudonymiser.number_key(number)].append(replace(member, name=""))
         elif name.endswith(image_names.SUFFIXES):
             number = image_names.parse_name(name).hospital_number
             self._volumes[self._pseudonymiser.number_key(number)].append(member)

@@ -30,6 +30,9 @@ class Pseudonymiser:
         """One to ten years earlier, by the same amount for all of a patient's dates."""
         return day - timedelta(days=365 + int.from_bytes(self._digest("shift", number_key)) % (9 * 365))
 
+    def key_digest(self) -> str:
+        return self._digest("key").hex()
+
     def _digest(self, *parts: str) -> bytes:
         return hmac.digest(self.key.encode(), "\0".join(parts).encode(errors="backslashreplace"), "sha256")
 

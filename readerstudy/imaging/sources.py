@@ -34,7 +34,7 @@ class Member:
     name: str
     size: int
     path: str
-    entry: zipfile.ZipInfo | None = None
+    entry: int | None = None
     """Its place in the archive at `path`, if it is in one."""
 
 
@@ -83,13 +83,16 @@ class Files:
     def _entries(self, member: Member) -> list[Member] | None:
         """None for an archive that cannot be opened, which then counts as a file like any other."""
         try:
-            path = self._copied_out(member) if member.entry else member.path
-            entries = [entry for entry in self._opened(path).infolist() if not entry.is_dir()]
+            path = self._copied_out(member) if member.entry is not None else member.path
+            entries = self._opened(path).infolist()
         except (Unusable, zipfile.BadZipFile, NotImplementedError, ValueError):
             return None
-        names = (f"{member.name}/{entry.filename}".replace("\\", "/") for entry in entries)
         return [
-            Member(member.source, name, e.file_size, path, e) for name, e in zip(names, entries, strict=True)
+            Member(
+                member.source, f"{member.name}/{one.filename}".replace("\\", "/"), one.file_size, path, place
+            )
+            for place, one in enumerate(entries)
+            if not one.is_dir()
         ]
 
     def _copied_out(self, member: Member) -> str:
@@ -119,10 +122,12 @@ class Files:
             with Path(member.path).open("rb") as file:
                 yield file
             return
-        if member.entry.flag_bits & 1:
+        archive = self._opened(member.path)
+        described = archive.infolist()[member.entry]
+        if described.flag_bits & 1:
             raise Unusable("is protected by a password")
         try:
-            with self._opened(member.path).open(member.entry) as entry:
+            with archive.open(described) as entry:
                 yield entry
         except NotImplementedError:
             raise Unusable("is compressed by a method other than the usual Deflate") from None

@@ -3,7 +3,8 @@
 const INTERVAL_MS = 700;
 
 async function refresh(): Promise<void> {
-  const response = await fetch(location.href).catch(() => undefined);
+  // The header keeps a page that nobody is at from holding off the idle sign-out.
+  const response = await fetch(location.href, { headers: { "X-Unattended": "yes" } }).catch(() => undefined);
   if (response?.ok) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!page.querySelector("[data-live]")) return location.reload();

@@ -50,11 +50,12 @@ function post(address: string, body: FormData, onProgress: (bytes: number) => vo
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", address);
+    request.setRequestHeader("Accept", "application/json");
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded);
     request.onerror = () => reject(new Error("The connection was lost. Nothing was imported: try again."));
     request.onload = () => {
-      const unexplained = request.status < 500 ? "You may have been signed out: reload the page." : "Its disk may be full.";
+      const unexplained = request.status < 500 ? "You may have been signed out: reload the page." : "Its log says why.";
       if (request.response?.next) resolve(request.response.next);
       else reject(new Error(request.response?.error ?? `The server did not take the upload. ${unexplained}`));
     };

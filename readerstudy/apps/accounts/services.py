@@ -1,10 +1,35 @@
 """Making and changing accounts."""
 
+from dataclasses import dataclass
+
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
 from readerstudy.errors import InputError
+
+
+@dataclass(frozen=True)
+class Methods:
+    """What an account has besides its password."""
+
+    has_codes: bool
+    institution_account_id: int | None
+
+
+def methods_of(user: User) -> Methods:
+    linked = SocialAccount.objects.filter(user=user).values_list("pk", flat=True).first()
+    return Methods(Authenticator.objects.filter(user=user).exists(), linked)
+
+
+@transaction.atomic
+def remove_methods(user: User, actor: User | None) -> None:
+    """For someone who has lost their phone or left their institution."""
+    Authenticator.objects.filter(user=user).delete()
+    SocialAccount.objects.filter(user=user).delete()
+    trail.record("account.methods_removed", user, actor)
 
 
 @transaction.atomic

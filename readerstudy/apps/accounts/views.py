@@ -1,5 +1,7 @@
+from allauth.account.utils import perform_login
+from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +15,11 @@ from readerstudy.apps.accounts.access import admins_only, signed_in_user
 from readerstudy.apps.accounts.forms import AccountForm, JoinForm, StaffInvitationForm
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.pages import public_address, refusal_shown, submitted
+
+
+def provider_name() -> str:
+    """Empty where no institution signs people in."""
+    return settings.OIDC_NAME if settings.OIDC_ISSUER else ""
 
 
 def show_new_link(request: HttpRequest, user: User) -> None:
@@ -33,8 +40,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         with refusal_shown(request, form):
             links.redeem(token, form.save(commit=False))
-            login(request, account)
-            return redirect("home")
+            logout(request)
+            # Through allauth, so that a link does not get round the second step.
+            return perform_login(request, account)
     return render(request, "accounts/join.html", {"form": form, **context})
 
 
@@ -46,6 +54,11 @@ def password(request: HttpRequest) -> HttpResponse:
         messages.success(request, "Your password is changed.")
         return redirect("home")
     return render(request, "accounts/password.html", {"form": form})
+
+
+def own_account(request: HttpRequest) -> HttpResponse:
+    context = {"methods": services.methods_of(signed_in_user(request)), "provider": provider_name()}
+    return render(request, "accounts/own.html", context)
 
 
 @admins_only
@@ -65,7 +78,18 @@ def person(request: HttpRequest, pk: int) -> HttpResponse:
             services.update_account(form.instance, signed_in_user(request))
             messages.success(request, f"{form.instance.name}'s account is saved.")
             return redirect("accounts:people")
-    return render(request, "accounts/person.html", {"form": form})
+    return render(
+        request, "accounts/person.html", {"form": form, "methods": services.methods_of(form.instance)}
+    )
+
+
+@admins_only
+@require_POST
+def remove_methods(request: HttpRequest, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    services.remove_methods(user, signed_in_user(request))
+    messages.success(request, f"{user.name} now signs in with a password alone.")
+    return redirect("accounts:people")
 
 
 @admins_only

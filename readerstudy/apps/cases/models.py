@@ -141,6 +141,12 @@ class AnatomyMask(StoredVolume):
     kind = models.CharField(max_length=16)
 
 
+class KeyDigest(models.Model):
+    """The one row that tells which pseudonym key the patients were named with."""
+
+    digest = models.CharField(max_length=64)
+
+
 class Zone(models.TextChoices):
     PZ = "PZ", "Peripheral zone"
     TZ = "TZ", "Transition zone"

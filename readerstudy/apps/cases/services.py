@@ -8,7 +8,7 @@ from django.utils.text import slugify
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
-from readerstudy.apps.cases.models import Cohort, Exam, Finding, Series
+from readerstudy.apps.cases.models import Cohort, Exam, Finding, KeyDigest, Series
 from readerstudy.errors import InputError
 from readerstudy.imaging.adc import in_common_unit
 from readerstudy.imaging.preference import b_value_merit
@@ -18,6 +18,16 @@ from readerstudy.imaging.roles import Role
 
 def pseudonymiser() -> Pseudonymiser:
     return Pseudonymiser(settings.PSEUDONYM_KEY)
+
+
+def require_known_key() -> None:
+    """Under another key a known patient would pass for a new one, to tables and to models alike."""
+    digest = pseudonymiser().key_digest()
+    if KeyDigest.objects.get_or_create(pk=1, defaults={"digest": digest})[0].digest != digest:
+        raise InputError(
+            "This process has another pseudonym key than the one that the database was started with. "
+            "Give every machine the same READERSTUDY_PSEUDONYM_KEY."
+        )
 
 
 def slug_of(name: str) -> str:

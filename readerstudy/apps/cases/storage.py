@@ -9,6 +9,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from readerstudy.apps.cases.models import Patient, StoredVolume
+from readerstudy.apps.files import delete_folder
 from readerstudy.imaging.geometry import Volume
 from readerstudy.imaging.packing import pack_slices
 
@@ -46,11 +47,7 @@ def writing_volumes(patient: Patient) -> Iterator[VolumeWriter]:
 
 def delete_volumes(patient: Patient) -> None:
     """The whole folder, so also what an import that was killed left in it."""
-    folder = _folder(patient)
-    if default_storage.exists(folder):
-        for name in default_storage.listdir(folder)[1]:
-            default_storage.delete(f"{folder}/{name}")
-        default_storage.delete(folder)
+    delete_folder(default_storage, _folder(patient))
 
 
 def _folder(patient: Patient) -> str:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.cases.models import Cohort, Exam
-from readerstudy.apps.cases.services import pseudonymiser
+from readerstudy.apps.cases.services import pseudonymiser, require_known_key
+from readerstudy.apps.files import storage_fault
 from readerstudy.apps.intake import placing
 from readerstudy.apps.intake.completeness import remarks
 from readerstudy.apps.intake.storing import store
@@ -36,6 +37,7 @@ class ImageImport:
     account: Account = field(default_factory=Account)
 
     def run(self, sources: Sequence[Source], quarantine: Path, progress: Progress) -> Account:
+        require_known_key()
         with (
             _errors_unquoted(),
             tempfile.TemporaryDirectory(dir=quarantine) as scratch,
@@ -77,7 +79,9 @@ def _errors_unquoted() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except OSError as error:
-        raise OSError(error.errno, error.strerror).with_traceback(error.__traceback__) from None
     except Exception as error:
+        if fault := storage_fault(error):
+            raise InputError(fault) from None
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror).with_traceback(error.__traceback__) from None
         raise RuntimeError(type(error).__name__).with_traceback(error.__traceback__) from None

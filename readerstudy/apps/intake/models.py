@@ -8,7 +8,7 @@ from readerstudy.apps.jobs.models import Job
 from readerstudy.imaging.problems import Problem
 
 
-def new_folder_name() -> str:
+def new_token() -> str:
     return secrets.token_hex(16)
 
 
@@ -18,7 +18,10 @@ class Upload(models.Model):
     cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, related_name="uploads")
     created_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    folder_name = models.CharField(max_length=32, default=new_folder_name)
+    folder_name = models.CharField(max_length=32, default=new_token)
+    transit_key = models.CharField(max_length=32, default=new_token)
+    # When its last files arrived. Null where none is waiting.
+    quarantined_at = models.DateTimeField(null=True)
     received_bytes = models.BigIntegerField(default=0)
     skip_damaged = models.BooleanField(default=False)
     # False while its files are still arriving.

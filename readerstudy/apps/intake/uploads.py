@@ -33,7 +33,7 @@ def receive(
 
 @transaction.atomic
 def complete(upload: Upload) -> None:
-    has_images = quarantine.folder(upload).exists()
+    has_images = upload.quarantined_at is not None
     if not has_images and not upload.staged_table:
         raise InputError("Choose the exams, a table, or both.")
     upload.job = jobs.start(IMPORT, upload.pk, upload.created_by) if has_images else None

@@ -1,6 +1,5 @@
 """Carries out one job, at most once however often its message comes."""
 
-import errno
 import logging
 import threading
 import time
@@ -10,6 +9,7 @@ from django.db import DatabaseError, connection
 from django.db.models import F
 from django.utils import timezone
 
+from readerstudy.apps.files import storage_fault
 from readerstudy.apps.jobs import registry
 from readerstudy.apps.jobs.models import Job
 from readerstudy.apps.jobs.services import LEASE
@@ -74,7 +74,7 @@ def run(job_id: int) -> None:
 def _explained(error: Exception, job: Job) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The server's disk is full. Free some space and try again."
+    if fault := storage_fault(error):
+        return fault
     logger.exception("Job %s (%s) failed.", job.pk, job.kind)
     return f"It met an error that it did not expect. The server's log has the details, under job {job.pk}."

@@ -13,7 +13,7 @@ from readerstudy.apps.accounts.models import User
 from readerstudy.apps.jobs import registry
 from readerstudy.apps.jobs.models import Job
 
-LEASE = timedelta(seconds=30)
+LEASE = timedelta(seconds=settings.JOB_LEASE_S)
 MAX_ATTEMPTS = 3
 TASK_NAME = "readerstudy.run_job"
 

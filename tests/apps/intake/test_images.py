@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from readerstudy.apps.cases.models import AnatomyMask, Exam, Patient, Series
 from readerstudy.apps.truth.models import LesionMask
 from readerstudy.config.storage import DurableStorage
+from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import Grid, Volume
 from readerstudy.imaging.image_files import write_volume
 from tests.support import exams
@@ -71,7 +72,7 @@ def test_a_full_disk_leaves_no_half_written_case(tmp_path, monkeypatch):
         saved.append(save(storage, name, content))
 
     monkeypatch.setattr(DurableStorage, "save", save_until_full)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(InputError, match="disk is full"):
         import_images(exams.write(exams.exam(), tmp_path))
     assert not Patient.objects.exists()
     assert [default_storage.exists(name) for name in saved] == [False, False]

@@ -1,7 +1,9 @@
 import os
+import shutil
 
 import pytest
 from django.conf import settings
+from django.db.models import F
 
 from readerstudy.apps.cases.models import Exam, Finding
 from readerstudy.apps.intake import images, quarantine, uploads
@@ -62,10 +64,27 @@ def test_a_cancelled_upload_is_deleted_by_the_sweep(client, send):
 def test_an_upload_that_was_never_finished_expires(send):
     send(more="yes")
     sweep()
-    (folder,) = waiting()
-    os.utime(folder, (0, 0))
+    assert waiting()
+    Upload.objects.update(quarantined_at=F("quarantined_at") - quarantine.EXPIRY)
+    sweep()
+    assert (Upload.objects.count(), waiting()) == (0, [])
+
+
+def test_a_file_that_a_killed_server_was_receiving_expires():
+    partial = settings.QUARANTINE / "tmp.upload"
+    partial.touch()
+    sweep()
+    assert waiting() == [partial]
+    os.utime(partial, (0, 0))
     sweep()
     assert waiting() == []
+
+
+def test_an_import_whose_files_are_gone_says_so(send):
+    send()
+    shutil.rmtree(*waiting())
+    run_jobs()
+    assert "Send them again" in Job.objects.get(status="failed").message
 
 
 def test_an_unforeseen_error_quotes_nothing_in_the_log(send, monkeypatch, caplog):

@@ -27,8 +27,13 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "folder_name",
-                    models.CharField(default=readerstudy.apps.intake.models.new_folder_name, max_length=32),
+                    models.CharField(default=readerstudy.apps.intake.models.new_token, max_length=32),
                 ),
+                (
+                    "transit_key",
+                    models.CharField(default=readerstudy.apps.intake.models.new_token, max_length=32),
+                ),
+                ("quarantined_at", models.DateTimeField(null=True)),
                 ("received_bytes", models.BigIntegerField(default=0)),
                 ("skip_damaged", models.BooleanField(default=False)),
                 ("is_complete", models.BooleanField(default=False)),

@@ -1,12 +1,17 @@
+import threading
+import time
 import warnings
 from argparse import ArgumentParser
 from typing import Any
 
 from celery.exceptions import SecurityWarning
+from django.conf import settings
 
+from readerstudy.apps.cases.services import require_known_key
 from readerstudy.apps.command import HomeCommand
 from readerstudy.apps.jobs.registry import Queue
 from readerstudy.config.celery import app
+from readerstudy.config.processes import try_sweep
 
 # Two trainings in one process would share torch's random state.
 THREADS = {Queue.SHORT: 2, Queue.MODELS: 1}
@@ -19,6 +24,8 @@ class Command(HomeCommand):
         parser.add_argument("queue", type=Queue, choices=list(Queue), help="short: imports and analyses.")
 
     def handle(self, *args: Any, queue: Queue, **options: Any) -> None:
+        require_known_key()
+        threading.Thread(target=_keep_sweeping, daemon=True).start()
         # It warns root of messages that could run code. Ours are JSON, and hold one number.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         app.Worker(
@@ -31,3 +38,11 @@ class Command(HomeCommand):
             without_mingle=True,
             without_heartbeat=True,
         ).start()
+
+
+def _keep_sweeping() -> None:
+    """Only a process on this machine can remove the identified files that a killed import left on it."""
+    while True:
+        if try_sweep():
+            (settings.HOME / "worker.alive").touch()
+        time.sleep(settings.JOB_LEASE_S)
