@@ -33,6 +33,21 @@ class Person:
     def follow(self, name):
         self.page.get_by_role("link", name=name, exact=True).first.click()
 
+    def open_tab(self, name, among="Study"):
+        self.page.get_by_role("navigation", name=among).get_by_role("link", name=name, exact=True).click()
+
+    def record_responses(self):
+        """From now on, each one but for the static files, as its address and its headers with its body."""
+        received = []
+
+        def keep(route):
+            response = route.fetch(max_redirects=0)
+            received.append((route.request.url, f"{response.headers}\n{response.body().decode('latin-1')}"))
+            route.fulfill(response=response)
+
+        self.page.route(lambda url: "/static/" not in url, keep)
+        return received
+
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).first.click()
 

@@ -128,9 +128,7 @@ def set_up_study(coordinator):
 
 
 def train(coordinator):
-    coordinator.page.get_by_role("navigation", name="Study").get_by_role(
-        "link", name=re.compile("CNN|Models")
-    ).click()
+    coordinator.open_tab("Models")
     coordinator.screenshot("study-cnn-empty")
     coordinator.press("Train the CNN")
     coordinator.page.get_by_role("progressbar").first.wait_for()
@@ -142,16 +140,9 @@ def train(coordinator):
 
 def read(browser, product, number, name, link):
     """Returns the text of all that the server sent this reader."""
-    reader, received = Person(browser, product), []
-
-    def keep(route):
-        response = route.fetch(max_redirects=0)
-        if re.match("text/html|application/json", response.headers.get("content-type", "")):
-            received.append(response.text())
-        route.fulfill(response=response)
-
+    reader = Person(browser, product)
     reader.join(link, name)
-    reader.page.route(lambda url: "/static/" not in url, keep)
+    received = reader.record_responses()
     reader.page.reload()
     reader.screenshot("worklists")
     station = Workstation.from_worklists(reader.page)
@@ -168,7 +159,7 @@ def read(browser, product, number, name, link):
     reader.screenshot("forbidden")
     assert reader.faults == []
     reader.page.context.close()
-    return received
+    return [text for url, text in received if "/volumes/" not in url]
 
 
 def analyse(coordinator):

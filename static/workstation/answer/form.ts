@@ -40,7 +40,7 @@ export class AnswerForm {
 
   constructor(private readonly viewer: Viewer) {
     if (sittingData.marks_lesions) this.marking = new Marking(this, viewer);
-    this.element.addEventListener("input", (event) => this.read(event.target as Field));
+    find("#fields").addEventListener("input", (event) => this.read(event.target as Field));
     this.element.addEventListener("focusin", ({ target }) => {
       const row = (target as Element).closest<HTMLElement>("[data-row]");
       if (row) this.rows.moveTo(row, false);
