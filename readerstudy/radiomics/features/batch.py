@@ -11,6 +11,7 @@ from readerstudy.imaging.geometry import FloatArray, Volume
 from readerstudy.radiomics.regions import Region
 
 IntArray = NDArray[np.intp]
+Cells = tuple[IntArray, IntArray, IntArray, IntArray]
 
 # One of each opposite pair of the 26 steps to a neighbour, as (slice, row, column).
 DIRECTIONS = np.array(list(product((-1, 0, 1), repeat=3))[14:])
@@ -81,24 +82,22 @@ class Batch:
         return bins.astype(np.intp)
 
 
-def table(row: IntArray, column: IntArray, weights: FloatArray | None, rows: int, columns: int) -> FloatArray:
+def table(row: IntArray, column: IntArray, weights: np.ndarray | None, rows: int, columns: int) -> FloatArray:
     sums = np.bincount(row * columns + column, weights, rows * columns)
     return sums.astype(float, copy=False).reshape(rows, columns)
 
 
-def tally(
-    group: IntArray, first: IntArray, second: IntArray
-) -> tuple[IntArray, IntArray, IntArray, IntArray]:
+def tally(group: IntArray, first: IntArray, second: IntArray) -> Cells:
     """The distinct triples, in order, and how often each occurs: the cells of sparse matrices."""
-    low = int(second.max()).bit_length()
-    high = low + int(first.max()).bit_length()
+    low = int(second.max(initial=0)).bit_length()
+    high = low + int(first.max(initial=0)).bit_length()
     keys = group << high | first << low | second
-    if keys.max() < 4 * len(keys):
+    if keys.max(initial=0) < 4 * len(keys):
         counts = np.bincount(keys)
         distinct = np.flatnonzero(counts > 0)
         counts = counts[distinct]
     else:
-        distinct, counts = np.unique(keys.astype(np.min_scalar_type(keys.max())), return_counts=True)
+        distinct, counts = np.unique(keys.astype(np.min_scalar_type(keys.max(initial=0))), return_counts=True)
         distinct = distinct.astype(np.intp)
     return distinct >> high, (distinct & (1 << high) - 1) >> low, distinct & (1 << low) - 1, counts
 

@@ -7,9 +7,11 @@ from readerstudy.imaging.geometry import FloatArray
 from readerstudy.radiomics.features.batch import (
     DIRECTIONS,
     Batch,
+    Cells,
     IntArray,
     information,
     over_directions,
+    table,
     tally,
 )
 
@@ -37,23 +39,31 @@ DEPENDENCE_NAMES = _names("SmallDependence", "LargeDependence", "Dependence", "D
 
 def dependence_features(batch: Batch) -> list[FloatArray]:
     alike = 1 + batch.same_ahead.sum(axis=0, dtype=np.int8) + batch.same_behind.sum(axis=0, dtype=np.int8)
-    return _features(batch.region, batch.level, alike.astype(np.intp), batch.sizes)[:-2]
+    return _features(tally(batch.region, batch.level, alike.astype(np.intp)), batch.sizes)[:-2]
 
 
 def run_features(batch: Batch) -> list[FloatArray]:
-    direction, voxel = np.divmod(np.flatnonzero(~batch.same_behind), len(batch.level))
-    matrix, level = direction * batch.count + batch.region[voxel], batch.level[voxel]
-    length = np.ones(len(voxel), np.intp)
-    going = np.flatnonzero(batch.same_ahead[~batch.same_behind])
-    step = batch.steps.ravel()[matrix[going]]
-    place = batch.place[voxel[going]] + step
+    matrix, level, length, count = longer = _longer_runs(batch)
+    # Most runs are single voxels: those that no longer run holds.
+    singles = np.tile(batch.by_level(), (len(DIRECTIONS), 1))
+    singles -= table(matrix, level, length * count, *singles.shape)
+    held = np.nonzero(singles)
+    cells = np.hstack([[*held, np.ones_like(held[0]), singles[held].astype(np.intp)], longer])
+    in_order = cells.take(np.argsort(cells[0], kind="stable"), axis=1)
+    return over_directions(_features(in_order, np.tile(batch.sizes, len(DIRECTIONS))), _can_run(batch))
+
+
+def _longer_runs(batch: Batch) -> Cells:
+    direction, voxel = np.divmod(np.flatnonzero(batch.same_ahead & ~batch.same_behind), len(batch.level))
+    matrix = direction * batch.count + batch.region[voxel]
+    going, length, step = np.arange(len(voxel)), np.ones(len(voxel), np.intp), batch.steps.ravel()[matrix]
+    place = batch.place[voxel] + step
     while len(going):
         length[going] += 1
         on = np.flatnonzero(batch.canvas[place + step] == batch.canvas[place])
         going, step = going[on], step[on]
         place = place[on] + step
-    features = _features(matrix, level, length, np.tile(batch.sizes, len(DIRECTIONS)))
-    return over_directions(features, _can_run(batch))
+    return tally(matrix, batch.level[voxel], length)
 
 
 def zone_features(batch: Batch) -> list[FloatArray]:
@@ -63,7 +73,7 @@ def zone_features(batch: Batch) -> list[FloatArray]:
     second = voxel_at[batch.place[first] + batch.steps[direction, batch.region[first]]]
     size = np.bincount(_components(first, second, len(batch.level)))
     root = np.flatnonzero(size)
-    return _features(batch.region[root], batch.level[root], size[root], batch.sizes)
+    return _features(tally(batch.region[root], batch.level[root], size[root]), batch.sizes)
 
 
 def _components(first: IntArray, second: NDArray[np.integer], count: int) -> IntArray:
@@ -94,9 +104,9 @@ def _can_run(batch: Batch) -> NDArray[np.bool_]:
     return counted
 
 
-def _features(matrix: IntArray, level: IntArray, size: IntArray, voxels: IntArray) -> list[FloatArray]:
-    """One entry for each run, zone or voxel. voxels: of each matrix's region."""
-    matrix, level, size, count = tally(matrix, level, size)
+def _features(cells: Cells | IntArray, voxels: IntArray) -> list[FloatArray]:
+    """cells: in the order of their matrices. voxels: of each matrix's region."""
+    matrix, level, size, count = cells
     starts = np.searchsorted(matrix, np.arange(len(voxels)))
     total = np.add.reduceat(count, starts)
     share = count / total[matrix]
