@@ -1,8 +1,11 @@
 """NIfTI, MHA and MHD volumes, in and out."""
 
+import gzip
 import re
 import tempfile
+import zlib
 from collections.abc import Mapping
+from math import prod
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -34,11 +37,9 @@ def read_volume(
     with tempfile.TemporaryDirectory(dir=files.scratch) as folder:
         path = Path(folder, f"volume{suffix}")
         path.write_bytes(data)
-        image = _read(path)
+        image = read_image(path)
     image = sitk.DICOMOrient(image, _AXES.get(content, "LPS") if isinstance(content, Role) else "LPS")
-    steps = np.reshape(image.GetDirection(), (3, 3)).T * np.array(image.GetSpacing())[:, None]
-    grid = Grid.from_steps(image.GetSize(), image.GetOrigin(), steps)
-    voxels = sitk.GetArrayFromImage(image)
+    voxels, grid = sitk.GetArrayFromImage(image), grid_of(image)
     if isinstance(content, MaskKind):
         if not np.array_equal(labels := np.nan_to_num(voxels).clip(0, 255).astype(np.uint8), voxels):
             raise Unusable("is a mask with values other than whole numbers from 0 to 255")
@@ -63,7 +64,7 @@ def _self_contained(data: bytes, member: Member, files: Files, data_files: Mappi
     return data[: pointer.start()] + b"ElementDataFile = LOCAL\n" + files.read(data_file)
 
 
-def _read(path: Path) -> sitk.Image:
+def read_image(path: Path) -> sitk.Image:
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(path))
     try:
@@ -71,15 +72,36 @@ def _read(path: Path) -> sitk.Image:
         if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
             raise Unusable("is not a single three-dimensional volume")
         require_modest_size(*reader.GetSize())
+        if reader.HasMetaDataKey("vox_offset"):
+            _require_whole_nifti(path, reader)
         return reader.Execute()
-    except RuntimeError:
+    except (RuntimeError, EOFError, gzip.BadGzipFile, zlib.error):
         raise Unusable("is truncated or malformed") from None
+
+
+def _require_whole_nifti(path: Path, reader: sitk.ImageFileReader) -> None:
+    """ITK fills what a NIfTI file lacks with zeros, and says nothing."""
+    start, bits = (int(float(reader.GetMetaData(key))) for key in ("vox_offset", "bitpix"))
+    end = start + prod(reader.GetSize()) * bits // 8
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        file.seek(end - 1)
+        if not file.read(1):
+            raise EOFError
+
+
+def grid_of(image: sitk.Image) -> Grid:
+    steps = np.reshape(image.GetDirection(), (3, 3)).T * np.array(image.GetSpacing())[:, None]
+    return Grid.from_steps(image.GetSize(), image.GetOrigin(), steps)
+
+
+def placed(image: sitk.Image, grid: Grid) -> sitk.Image:
+    image.SetOrigin(grid.position_lps_mm((0, 0, 0)).tolist())
+    image.SetSpacing(grid.spacing_mm.tolist())
+    image.SetDirection(grid.directions.T.ravel().tolist())
+    return image
 
 
 def write_volume(volume: Volume, path: Path) -> None:
     """The stored values, in the format that the name's ending asks for."""
-    image = sitk.GetImageFromArray(volume.voxels)
-    image.SetOrigin(volume.grid.position_lps_mm((0, 0, 0)).tolist())
-    image.SetSpacing(volume.grid.spacing_mm.tolist())
-    image.SetDirection(volume.grid.directions.T.ravel().tolist())
+    image = placed(sitk.GetImageFromArray(volume.voxels), volume.grid)
     sitk.WriteImage(image, path, useCompression=True, compressionLevel=1)

@@ -5,17 +5,18 @@ import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
 from readerstudy.imaging.geometry import Grid, Volume
+from readerstudy.imaging.image_files import placed
 
 
 def to_image(volume: Volume) -> sitk.Image:
-    return _placed(sitk.GetImageFromArray(volume.values()), volume.grid)
+    return placed(sitk.GetImageFromArray(volume.values()), volume.grid)
 
 
 def resampled(
     image: sitk.Image, grid: Grid, transform: sitk.Transform | None = None, *, repeat_edge: bool = True
 ) -> Volume:
     """Trilinear. Beyond the image its edge repeats, or else it is zero."""
-    reference = _placed(sitk.Image(grid.size, sitk.sitkUInt8), grid)
+    reference = placed(sitk.Image(grid.size, sitk.sitkUInt8), grid)
     result = sitk.Resample(
         image, reference, transform or sitk.Transform(), useNearestNeighborExtrapolator=repeat_edge
     )
@@ -33,10 +34,3 @@ def centred_grid(centre_lps_mm: ArrayLike, size: ArrayLike, steps_mm: ArrayLike)
     counts = np.asarray(size)
     origin = np.asarray(centre_lps_mm) - (counts - 1) / 2 @ np.asarray(steps_mm)
     return Grid.from_steps(tuple(counts.tolist()), origin, steps_mm)
-
-
-def _placed(image: sitk.Image, grid: Grid) -> sitk.Image:
-    image.SetOrigin(grid.affine[:3, 3].tolist())
-    image.SetSpacing(grid.spacing_mm.tolist())
-    image.SetDirection(grid.directions.T.ravel().tolist())
-    return image

@@ -11,12 +11,12 @@ import SimpleITK as sitk
 
 from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import Grid, Volume
-from readerstudy.imaging.limits import require_modest_size
+from readerstudy.imaging.image_files import grid_of, read_image
 from readerstudy.imaging.problems import Unusable
 from readerstudy.radiomics.features import BIN_WIDTH, FEATURE_NAMES, extract
 from readerstudy.radiomics.itk import resampled, respaced, to_image
 from readerstudy.radiomics.preparation import bias_field, correct_bias
-from readerstudy.radiomics.regions import mask_region
+from readerstudy.radiomics.regions import covers, mask_region
 
 HELP = "Print the 107 standard radiomics features of a region, under pyradiomics' names."
 
@@ -53,6 +53,8 @@ def run(options: dict[str, Any]) -> None:
             f"{options['mask']} ({_described(mask.grid)}) does not lie on the voxels of {options['image']} "
             f"({_described(image.grid)}). If both are of the same exam, add --align-mask."
         )
+    if (share := covers(image.grid, mask_region(mask, mask.grid).positions_lps_mm()).mean()) < 1:
+        _note(f"The image covers only {share:.1%} of the region. The rest is left out.")
     if options["correct_bias"]:
         image = correct_bias(image, bias_field(image))
     if (voxel_mm := options["resample"]) is not None:
@@ -79,20 +81,11 @@ def _read(path: Path) -> Volume:
     cure = "Give a NIfTI, NRRD, MHA or MHD file that holds one volume."
     if not path.is_file():
         raise InputError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}. {cure}")
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(str(path))
     try:
-        reader.ReadImageInformation()
-        if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
-            raise Unusable("is not a single three-dimensional volume")
-        require_modest_size(*reader.GetSize())
-        image = reader.Execute()
-    except RuntimeError:
-        raise InputError(f"{path} is damaged, or is not an image. {cure}") from None
+        image = read_image(path)
     except Unusable as fault:
         raise InputError(f"{path} {fault}. {cure}") from None
-    steps = np.reshape(image.GetDirection(), (3, 3)).T * np.array(image.GetSpacing())[:, None]
-    return Volume(sitk.GetArrayFromImage(image), Grid.from_steps(image.GetSize(), image.GetOrigin(), steps))
+    return Volume(sitk.GetArrayFromImage(image), grid_of(image))
 
 
 def _chosen(mask: Volume, path: Path, label: int | None) -> Volume:

@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -35,6 +36,8 @@ def files(tmp_path, monkeypatch):
         "far.mha": Volume(LEFT, centred_grid((0, 0, 500), GRID.size, np.eye(3))),
     }.items():
         write_volume(volume, Path(name))
+    Path("cut.nii.gz").write_bytes(Path("t2.nii.gz").read_bytes()[:-500])
+    Path("cut.nii").write_bytes(gzip.decompress(Path("t2.nii.gz").read_bytes())[:-1])
     Path("notes.nii").write_text("not an image")
     sitk.WriteImage(sitk.Image((8, 8), sitk.sitkUInt8), "flat.mha")
 
@@ -76,6 +79,14 @@ def test_preprocessing_is_done_when_asked(capsys):
     assert corrected["original_firstorder_Mean"] != plain["original_firstorder_Mean"]
 
 
+def test_a_region_that_juts_out_of_the_image_gets_a_warning(capsys):
+    write_volume(
+        ball_mask(centred_grid((15, 0, 0), (20, 20, 20), np.eye(3)), (14.5, 0, 0), 5), Path("edge.mha")
+    )
+    main(["t2.nrrd", "edge.mha", "--align-mask"])
+    assert "The image covers only 5" in capsys.readouterr().err
+
+
 def test_a_region_of_one_grey_level_gets_a_warning(capsys):
     main(["t2.nrrd", "left.nii.gz", "--bin-width", "1000"])
     assert "one grey level" in capsys.readouterr().err
@@ -86,7 +97,9 @@ def test_a_region_of_one_grey_level_gets_a_warning(capsys):
     [
         ("missing.nii left.nii.gz", "missing.nii does not exist"),
         (". left.nii.gz", "is a folder"),
-        ("notes.nii left.nii.gz", "notes.nii is damaged"),
+        ("notes.nii left.nii.gz", "notes.nii is truncated or malformed"),
+        ("cut.nii.gz left.nii.gz", "cut.nii.gz is truncated"),
+        ("cut.nii left.nii.gz", "cut.nii is truncated"),
         ("flat.mha left.nii.gz", "not a single three-dimensional volume"),
         ("t2.nrrd empty.mha", "empty.mha is empty"),
         ("t2.nrrd soft.mha", "is no mask"),
