@@ -74,19 +74,19 @@ def _from_trail(study: Study) -> Iterator[Deviation]:
 
 def _of_readings(study: Study) -> Iterator[Deviation]:
     read = Assignment.objects.filter(reader__study=study, session__gt=0, submitted_at__isnull=False)
-    patient, moment = OuterRef("case__exam__patient"), OuterRef("submitted_at")
-    as_staff = Exposure.objects.filter(
-        user=OuterRef("reader__user__staff_account"), patient=patient, at__lt=moment
+    earlier = Exposure.objects.filter(
+        patient=OuterRef("case__exam__patient"), at__lt=OuterRef("submitted_at")
     )
-    # Training feedback gives truth too, and another study's may be of this one's patients.
-    in_training = Assignment.objects.filter(
-        reader__user=OuterRef("reader__user"), session=0, case__exam__patient=patient, submitted_at__lt=moment
+    # A reader's own account learns truth from training, which in another study may be on these patients.
+    as_reader, as_staff = (
+        Exists(earlier.filter(user=OuterRef(account)))
+        for account in ("reader__user", "reader__user__staff_account")
     )
     kinds = [
         (
             "Truth seen",
             "after seeing the patient's truth",
-            read.filter(Exists(as_staff) | Exists(in_training)),
+            read.filter(as_reader | as_staff),
         ),
         ("Late reading", "after they were due", read.filter(submitted_at__gt=F("due_at"))),
     ]

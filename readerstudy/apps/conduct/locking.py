@@ -26,11 +26,11 @@ def missing_readings(study: Study) -> list[tuple[str, str, list[str]]]:
     """Reader, arm and cases."""
     unread = Assignment.objects.filter(reader__study=study, session__gt=0, submitted_at=None)
     cases = defaultdict(list)
-    for one in unread.select_related("reader", "arm", "case").order_by(
-        "reader__number", "arm", "case__number"
-    ):
-        cases[one.reader.label, one.arm.name].append(one.case.label + " (repeat)" * one.is_repeat)
-    return [(reader, arm, labels) for (reader, arm), labels in cases.items()]
+    readers, labels = ({one.pk: one.label for one in rows.all()} for rows in (study.readers, study.cases))
+    ordered = unread.order_by("reader__number", "arm", "case__number")
+    for reader, arm, case, is_repeat in ordered.values_list("reader", "arm__name", "case", "is_repeat"):
+        cases[readers[reader], arm].append(labels[case] + " (repeat)" * is_repeat)
+    return [(reader, arm, own) for (reader, arm), own in cases.items()]
 
 
 def snapshot_digest(study: Study) -> str:

@@ -1,6 +1,6 @@
 """Who is in a study, and who fell away from its cohorts: STARD's flow and its table of patients."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ import numpy as np
 from readerstudy.apps.cases.models import Exam, Exclusion, Finding
 from readerstudy.apps.studies.candidates import candidates
 from readerstudy.apps.studies.models import Study, StudyCase
-from readerstudy.apps.truth.models import Truth
+from readerstudy.apps.truth.models import Basis, FindingTruth, Truth
 from readerstudy.apps.truth.services import exam_truths, finding_truths
 
 _CLINICAL = {
@@ -39,12 +39,17 @@ def flow(study: Study, analysed: int) -> list[Stage]:
             Counter(Finding.objects.filter(exam__in=exams).values_list("exam__exclusion", flat=True)),
         )
     eligible, chosen = len(candidates(study)), study.cases.count()
+    training = study.training_cases().count()
     ineligible = [(Exclusion(reason).label, count) for reason, count in exclusions.items() if reason]
     ineligible.append(("No truth that counts, or no axial T2", exclusions[""] - eligible))
     stages = [
         (f"{unit} in the cohorts", exclusions.total(), []),
         ("Eligible", eligible, ineligible),
-        ("In the study", chosen, [("Not picked", eligible - chosen)]),
+        (
+            "In the study",
+            chosen,
+            [("Used for training", training), ("Not picked", eligible - chosen - training)],
+        ),
         ("Analysed", analysed, [("No reading with a score", chosen - analysed)]),
     ]
     return [Stage(title, count, [one for one in lost if one[1]]) for title, count, lost in stages]
@@ -57,9 +62,17 @@ def characteristics(study: Study, truth: Mapping[int, bool]) -> Iterator[tuple[s
     look_up = exam_truths if study.task == Study.Task.DETECT else finding_truths
     truths: Mapping[int, Truth] = look_up(study.exams())
 
+    # A significant finding makes its whole exam significant.
+    deciding: dict[int, list[Truth]] = defaultdict(list)
+    if study.task == Study.Task.DETECT:
+        for one in FindingTruth.objects.filter(finding__exam__in=study.exams()).select_related("finding"):
+            if one.is_significant(study.significant_grade_group):
+                deciding[one.finding.exam_id].append(one)
+
     def basis(case: StudyCase) -> str:
-        own = truths.get(case.subject_id)
-        return (own.basis or "not stated") if own else "a significant finding"
+        own = [truths[case.subject_id]] if case.subject_id in truths else []
+        bases = {one.basis for one in own + deciding[case.exam_id]}
+        return next((one for one in Basis.values if one in bases), "not stated")
 
     def grade(case: StudyCase) -> str:
         own = truths.get(case.subject_id)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
 
+from django.db.models import Count
 from django.utils import timezone
 
 from readerstudy.apps.studies.availability import unread_waits
 from readerstudy.apps.studies.models import Assignment, Study, StudyReader
 
 TRAINING = "training"
+_PLACE = ("reader", "arm__name", "session")
 
 
 @dataclass
@@ -49,16 +51,20 @@ class ReaderProgress:
 def progress_board(study: Study) -> list[ReaderProgress]:
     waits, now = unread_waits(study) if study.is_open else {}, timezone.now()
     tallies: dict[int, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
-    fields = ("pk", "reader", "arm__name", "session", "due_at", "reading__active_ms")
-    assignments = (
-        Assignment.objects.filter(reader__study=study).order_by("session", "arm").values_list(*fields)
-    )
-    for pk, reader_id, arm, session, due_at, active_ms in assignments:
-        tally = tallies[reader_id][arm if session else TRAINING]
-        tally.assigned += 1
-        if active_ms is not None:
-            tally.seconds.append(active_ms / 1000)
-        elif wait := waits.get(pk):
+    assignments = Assignment.objects.filter(reader__study=study).order_by()
+    for reader, arm, session, count in (
+        assignments.values_list(*_PLACE).annotate(Count("pk")).order_by("session", "arm")
+    ):
+        tallies[reader][arm if session else TRAINING].assigned += count
+    for reader, arm, session, active_ms in assignments.exclude(submitted_at=None).values_list(
+        *_PLACE, "reading__active_ms"
+    ):
+        tallies[reader][arm if session else TRAINING].seconds.append(active_ms / 1000)
+    for reader, arm, session, pk, due_at in assignments.filter(submitted_at=None).values_list(
+        *_PLACE, "pk", "due_at"
+    ):
+        tally = tallies[reader][arm if session else TRAINING]
+        if wait := waits.get(pk):
             tally.waiting += 1
             tally.next_free_at = _earlier(tally.next_free_at, wait.until)
         elif pk in waits:

@@ -72,11 +72,15 @@ def analysed_answer(form: ReadingForm) -> ScoredAnswer:
 def submitted_readings(study: Study) -> list[SubmittedReading]:
     """In the order of readers, then cases."""
     scored = scored_answers(ReadingForm.of(study))
-    readings = (
+    readings = list(
         Reading.objects.filter(assignment__reader__study=study)
-        .select_related("revision", "assignment__reader", "assignment__case", "assignment__arm")
+        .select_related("revision", "assignment")
         .order_by("assignment__reader__number", "assignment__case__number", "assignment__position")
     )
+    # Shared, since making a reader, a case and an arm for each reading would take most of the time.
+    readers, cases, arms = study.readers.in_bulk(), study.cases_and_training().in_bulk(), study.arms.in_bulk()
+    for own in (reading.assignment for reading in readings):
+        own.reader, own.case, own.arm = readers[own.reader_id], cases[own.case_id], arms[own.arm_id]
     return [_flattened(reading, scored) for reading in readings]
 
 

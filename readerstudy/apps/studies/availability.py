@@ -10,7 +10,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from readerstudy.apps.accounts.models import User
@@ -133,8 +133,8 @@ def _waits(
     study: Study, readers: QuerySet[StudyReader], among: QuerySet[Assignment]
 ) -> dict[UUID, Wait | None]:
     protocol, now = study.protocol, timezone.now()
-    own = among.filter(reader__in=readers)
-    rows = _rows(own)
+    # Nothing waits for a washout after the last session.
+    rows = _rows(among.filter(Q(submitted_at=None) | Q(session__lt=protocol.sessions), reader__in=readers))
     elsewhere = among.filter(reader__user__in=readers.values("user"), seen_at__isnull=False)
     if not protocol.has_washout:
         # Even a study of one arm is not read with a model's output fresh in mind.

@@ -21,6 +21,7 @@ export function showBriefing(data: CaseData | undefined): void {
 }
 
 export function showFeedback(feedback: Feedback | undefined): void {
+  if (feedback) find("#stage").hidden = true;
   find("#feedback").hidden = !feedback;
   find("#feedback").replaceChildren(
     ...(feedback ? [element("h2", "The truth"), ...feedback.lines.map((line) => element("p", line))] : []),

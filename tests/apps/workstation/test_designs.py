@@ -12,7 +12,7 @@ from readerstudy.apps.conduct.verification import faults
 from readerstudy.apps.protocol.services import SEQUENCES, set_design
 from readerstudy.apps.reading.results import submitted_readings
 from readerstudy.apps.studies import services
-from readerstudy.apps.studies.models import Aid, Assignment
+from readerstudy.apps.studies.models import Aid, Assignment, StudyReader
 from readerstudy.apps.studies.training import draw_training_cases
 from readerstudy.apps.truth.models import Exposure
 from readerstudy.errors import InputError
@@ -28,6 +28,11 @@ def signed_in(client, study):
     reader = study.readers.first()
     client.force_login(reader.user)
     return reader
+
+
+def as_guest(study, reader):
+    guest = StudyReader(study=study, user=reader.user, group=reader.group, years_of_experience=1)
+    return services.add_reader(guest, admin())
 
 
 def url(name, assignment, *more):
@@ -96,10 +101,7 @@ def test_a_mere_prefetch_in_another_study_starts_the_washout(client):
     crossover = designs.aided("crossover")
     reader = signed_in(client, crossover)
     other = studies.opened(title="Other", source=crossover.cohorts.get())
-    guest = services.add_reader(
-        other.readers.model(study=other, user=reader.user, group="experienced", years_of_experience=1),
-        admin(),
-    )
+    guest = as_guest(other, reader)
     aided, untouched = reader.assignments.filter(session=1, arm__is_aided=True)[:2]
     unaided = reader.assignments.filter(session=1, arm__is_aided=False).first()
 
@@ -208,3 +210,16 @@ def test_a_replacement_takes_the_withdrawn_readers_block_and_nobody_else_moves(c
     assert list(Assignment.objects.exclude(reader=newcomer).order_by("pk").values()) == before
     assert set(newcomer.assignments.values_list("case__block", flat=True)) == {leaver.block}
     assert [one.reason for one in study.amendments.all()] == ["Moved away", "A reader joined."]
+
+
+def test_reading_a_patient_whose_truth_another_studys_training_told_is_a_deviation(client):
+    study = studies.draft()
+    services.sample_cases(study, 4, admin())
+    draw_training_cases(study, 1, admin())
+    reader = signed_in(client, designs.start(study))
+    taught = reader.assignments.first()
+    submit(client, taught)
+    later = studies.opened(title="Later", source=study.cohorts.get())
+    designs.read(as_guest(later, reader).assignments.all())
+    label = later.cases.get(exam=taught.case.exam).label
+    assert deviations(later)[-1].text == f"R3 made 1 reading(s) after seeing the patient's truth: {label}."

@@ -70,6 +70,10 @@ class Protocol(models.Model):
     aid_job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
 
     @property
+    def sessions(self) -> int:
+        return 1 + (self.design == self.Design.CROSSOVER) + (self.repeated_patients > 0)
+
+    @property
     def has_washout(self) -> bool:
         return self.design != self.Design.SINGLE or self.repeated_patients > 0
 
