@@ -1,15 +1,11 @@
 """A real ReaderStudy server, with one reader whose cases are the exam's findings in turn."""
 
-import json
-import os
-import socket
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks._product import Product
 from benchmarks.viewer.exam import Exam
 
 CASES = 200
@@ -24,39 +20,18 @@ class Server:
 
 @contextmanager
 def serving(exam: Exam, folder: Path) -> Iterator[Server]:
-    environment = os.environ | {"READERSTUDY_HOME": str(folder / "home")}
-    command = [sys.executable, "-m", "readerstudy"]
-
-    def run(*arguments: str | Path) -> str:
-        return subprocess.run(
-            [*command, *arguments], env=environment, check=True, capture_output=True, text=True
-        ).stdout
-
-    run("import_cases", "benchmark", exam.images, "--findings", exam.findings)
-    session, worklist = json.loads(
-        run("shell", "--no-imports", "-c", f"import {__name__}; {__name__}.set_up_study()")
-    )
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    server = subprocess.Popen(
-        [*command, "serve", "--no-workers", "--port", str(port)],
-        env=environment,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    try:
-        next(line for line in server.stdout or () if "is running at" in line)
+    product = Product(folder / "home")
+    product.run("import_cases", "benchmark", exam.images, "--findings", exam.findings)
+    session, worklist = product.call(__name__, "set_up_study")
+    with product.serving("--no-workers") as port:
         yield Server(f"http://127.0.0.1:{port}", session, worklist)
-    finally:
-        server.terminate()
-        server.wait()
 
 
-def set_up_study() -> None:
+def set_up_study() -> tuple[str, str]:
     """Runs in the server's home. It makes the rows itself, as no real study repeats one exam's findings."""
-    from django.test import Client
     from django.urls import reverse
 
+    from benchmarks._scenes import session_of
     from readerstudy.apps.accounts.models import User
     from readerstudy.apps.cases.models import Finding
     from readerstudy.apps.studies.models import Protocol, Study
@@ -71,6 +46,4 @@ def set_up_study() -> None:
         finding = findings[(number - 1) % len(findings)]
         case = study.cases.create(number=number, exam=finding.exam, finding=finding)
         reader.assignments.create(case=case, arm=arm, position=number)
-    client = Client()
-    client.force_login(user)
-    print(json.dumps([client.session.session_key, reverse("workstation:worklist", args=[study.slug])]))
+    return session_of(user), reverse("workstation:worklist", args=[study.slug])

@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 import warnings
@@ -25,6 +26,8 @@ class Command(HomeCommand):
 
     def handle(self, *args: Any, queue: Queue, **options: Any) -> None:
         require_known_key()
+        # On a machine that it shares with the web server, a reader's save comes first.
+        os.nice(10)
         threading.Thread(target=_keep_sweeping, daemon=True).start()
         # It warns root of messages that could run code. Ours are JSON, and hold one number.
         warnings.filterwarnings("ignore", category=SecurityWarning)
