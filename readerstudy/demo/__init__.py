@@ -1,1 +1,1 @@
-"""A finished study and an unread one, made of phantoms and simulated readers by the product itself."""
+"""A finished study, an aided one and an unread one, made of phantoms and simulated readers."""

@@ -3,7 +3,7 @@
 import math
 import secrets
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ from readerstudy.simulation.cohort import PhantomLesion, write_findings
 ADMIN, READER = "demo-admin", "demo-reader"
 FINISHED, UNREAD = "demo", "demo-open"
 _COHORT, _SITE = "Phantoms", "Simulated site"
-_PANEL = (
+PANEL = (
     *((StudyReader.Group.EXPERIENCED, readers.EXPERIENCED, years) for years in (11, 14, 18)),
     *((StudyReader.Group.INEXPERIENCED, readers.INEXPERIENCED, years) for years in (1, 3, 4)),
 )
@@ -70,25 +70,14 @@ def phantom_cohort(admin: User, progress: Progress) -> Cohort:
 def finished_study(cohort: Cohort, admin: User) -> Study:
     if study := Study.objects.filter(slug=FINISHED).first():
         return study
-    lesions = _study_lesions(cohort)
-    study = _new_study(FINISHED, "Radiologists and a CNN on 32 lesions", cohort, list(lesions), admin)
-    panel = []
-    for number, (group, skill, years) in enumerate(_PANEL, 1):
-        user = create_account(User(name=f"Simulated reader {number}", is_active=False), admin)
-        reader = StudyReader(
-            study=study, user=user, group=group, years_of_experience=years, is_simulated=True
-        )
-        panel.append((services.add_reader(reader, admin), skill))
+    lesions = study_lesions(cohort)
+    study = new_study(FINISHED, "Radiologists and a CNN on 32 lesions", cohort, list(lesions), admin)
+    add_simulated_readers(study, admin, first_number=1)
     services.open_study(study, admin)
     rng = np.random.default_rng(phantoms.SEED)
-    for reader, typical_skill in panel:
-        skill = typical_skill.varied(rng)
+    for reader, skill in with_skills(study, rng):
         for assignment in reader.assignments.select_related("case"):
-            lesion = lesions[assignment.case.subject_id]
-            seen = readers.read_lesion(lesion.conspicuity, skill, rng)
-            scored = Lesion(
-                zone="PZ" if lesion.zone == "PZ" else "TZ", t2=seen.t2, dwi=seen.dwi, dce=seen.dce
-            )
+            scored = simulated_scores(lesions[assignment.case.subject_id], skill, rng)
             submit_reading(assignment, Answer(lesions=(scored,)), active_s=float(rng.gamma(6, 9)))
     services.close_study(study, admin)
     return study
@@ -97,19 +86,38 @@ def finished_study(cohort: Cohort, admin: User) -> Study:
 @transaction.atomic
 def unread_study(cohort: Cohort, admin: User, reader: User) -> None:
     if not Study.objects.filter(slug=UNREAD).exists():
-        study = _new_study(UNREAD, "Read the phantoms yourself", cohort, list(_study_lesions(cohort)), admin)
+        study = new_study(UNREAD, "Read the phantoms yourself", cohort, list(study_lesions(cohort)), admin)
         group = StudyReader.Group.INEXPERIENCED
         services.add_reader(StudyReader(study=study, user=reader, group=group, years_of_experience=0), admin)
         services.open_study(study, admin)
 
 
-def _new_study(slug: str, title: str, cohort: Cohort, finding_ids: Sequence[int], admin: User) -> Study:
+def add_simulated_readers(study: Study, admin: User, first_number: int) -> None:
+    for number, (group, _, years) in enumerate(PANEL, first_number):
+        user = create_account(User(name=f"Simulated reader {number}", is_active=False), admin)
+        reader = StudyReader(
+            study=study, user=user, group=group, years_of_experience=years, is_simulated=True
+        )
+        services.add_reader(reader, admin)
+
+
+def with_skills(study: Study, rng: np.random.Generator) -> Iterator[tuple[StudyReader, readers.Skill]]:
+    for reader, (_, typical_skill, _) in zip(study.readers.all(), PANEL, strict=True):
+        yield reader, typical_skill.varied(rng)
+
+
+def simulated_scores(lesion: PhantomLesion, skill: readers.Skill, rng: np.random.Generator) -> Lesion:
+    seen = readers.read_lesion(lesion.conspicuity, skill, rng)
+    return Lesion(zone="PZ" if lesion.zone == "PZ" else "TZ", t2=seen.t2, dwi=seen.dwi, dce=seen.dce)
+
+
+def new_study(slug: str, title: str, cohort: Cohort, finding_ids: Sequence[int], admin: User) -> Study:
     study = services.create_study(Study(slug=slug, title=title, seed=phantoms.SEED), [cohort], admin)
     services.set_cases(study, finding_ids, admin)
     return study
 
 
-def _study_lesions(cohort: Cohort) -> dict[int, PhantomLesion]:
+def study_lesions(cohort: Cohort) -> dict[int, PhantomLesion]:
     """By the id of the finding that each became."""
     lesions = {}
     for patient in phantoms.study_patients():

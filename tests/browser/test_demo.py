@@ -45,7 +45,7 @@ def test_the_demo_has_the_papers_shape_and_says_everywhere_that_it_is_simulated(
         admin.screenshot("demo-studies")
         admin.follow("Radiologists and a CNN on 32 lesions")
         for tab in admin.page.get_by_role("navigation", name="Study").get_by_role("link").all_inner_texts():
-            admin.page.get_by_role("navigation", name="Study").get_by_role("link", name=tab).click()
+            admin.open_tab(tab)
             admin.sees("the readers are simulated")
             admin.pictures_are_shown()
             admin.screenshot(f"demo-{tab.lower().replace(' ', '-')}")
@@ -53,6 +53,16 @@ def test_the_demo_has_the_papers_shape_and_says_everywhere_that_it_is_simulated(
         admin.sees("power to show")
         admin.sees("the readers are simulated")
         admin.screenshot("demo-plan")
+
+        admin.follow("Studies")
+        admin.follow("Reading with the CNN's aid")
+        for tab in ("Protocol", "Progress", "Results", "Lock and report"):
+            admin.open_tab(tab)
+            admin.sees("the readers are simulated")
+            admin.screenshot(f"demo-aided-{tab.split()[0].lower()}")
+        report = admin.download("Download the report").decode()
+        assert re.search(r"Changes of mind.*?all readers</th><td[^>]*>192<", report, re.DOTALL)
+        assert "Simulated data" in report
 
         reader = Person(browser, product)
         reader.sign_in("demo-reader", password(product, "demo-reader"))

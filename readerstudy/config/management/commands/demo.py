@@ -7,13 +7,13 @@ from readerstudy.apps.jobs.models import Job
 from readerstudy.apps.studies import scoring
 from readerstudy.config import processes
 from readerstudy.config.management.commands import serve
-from readerstudy.demo import studies
+from readerstudy.demo import aided, studies
 from readerstudy.errors import InputError
 from readerstudy.stats import Settings
 
 
 class Command(serve.Command):
-    help = "Builds a finished study and an unread one from simulated data, and serves them."
+    help = "Builds a finished, an aided and an unread study from simulated data, and serves them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         self.add_address(parser)
@@ -33,7 +33,15 @@ class Command(serve.Command):
                 self._wait(supervisor, study.model_readers.get().job)
             studies.unread_study(cohort, admin, reader)
             if not study.analyses.filter(finished_at__isnull=False).exists():
-                self._wait(supervisor, start_analysis(study, Settings(), admin).job)
+                start_analysis(study, Settings(), admin)
+            with_aid = aided.opened_study(study, admin)
+            if with_aid.is_open:
+                self._wait(supervisor, with_aid.model_readers.earliest("id").job)
+                self._wait(supervisor, with_aid.protocol.aid_job)
+                aided.read_and_lock(with_aid, admin)
+            for one in (study, with_aid):
+                if not one.analyses.filter(finished_at__isnull=False).exists():
+                    self._wait(supervisor, one.analyses.latest("id").job)
             logins = [(user, studies.renew_password(user)) for user in (admin, reader)]
             if not no_serve:
                 self.start_web(supervisor, host, port)
@@ -57,7 +65,7 @@ class Command(serve.Command):
         self.stdout.write(
             "\nThe demo's exams and readers are simulated. Its passwords are new at each start.\n\n"
         )
-        purposes = ("sees the finished study and its results", "has cases still to read")
+        purposes = ("sees the finished studies and their results", "has cases still to read")
         for (user, password), purpose in zip(logins, purposes, strict=True):
             self.stdout.write(f"  {user.username:<12} password {password}   {purpose}")
         self.stdout.write()
