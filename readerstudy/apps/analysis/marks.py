@@ -42,7 +42,7 @@ class TrueLesion:
 
 
 class Matcher:
-    """The true lesions are the study's significant findings."""
+    """The true lesions are the significant findings, except in an exam whose truth was amended."""
 
     def __init__(self, study: Study) -> None:
         self._distance_mm = study.protocol.match_distance_mm
@@ -53,7 +53,8 @@ class Matcher:
                 outlines[mask.exam_id] += _outlines(mask)
         self.lesions: dict[int, list[TrueLesion]] = defaultdict(list)
         """By the exam's id."""
-        for finding in Finding.objects.filter(exam__in=study.exams()):
+        amended = study.cases.filter(is_truth_reversed=True).values("exam")
+        for finding in Finding.objects.filter(exam__in=study.exams()).exclude(exam__in=amended):
             if known.get(finding.pk):
                 position = finding.position_lps_mm
                 outline = _nearest(outlines[finding.exam_id], position)

@@ -70,13 +70,15 @@ def characteristics(study: Study, truth: Mapping[int, bool]) -> Iterator[tuple[s
                 deciding[one.finding.exam_id].append(one)
 
     def basis(case: StudyCase) -> str:
+        if case.is_truth_reversed:
+            return "an amendment"
         own = [truths[case.subject_id]] if case.subject_id in truths else []
         bases = {one.basis for one in own + deciding[case.exam_id]}
         return next((one for one in Basis.values if one in bases), "not stated")
 
     def grade(case: StudyCase) -> str:
         own = truths.get(case.subject_id)
-        return "" if own is None or own.grade_group is None else own.label
+        return "" if own is None or own.grade_group is None or case.is_truth_reversed else own.label
 
     yield "Cases", [str(len(column)) for column in columns]
     yield "Patients", [str(len({case.exam.patient_id for case in column})) for column in columns]

@@ -20,7 +20,7 @@ from readerstudy.apps.conduct.models import Lock
 from readerstudy.apps.conduct.progress import progress_board
 from readerstudy.apps.conduct.report import render_report
 from readerstudy.apps.pages import download, public_address, refusal_shown
-from readerstudy.apps.studies.access import team_study
+from readerstudy.apps.studies.access import study_with_amendments, team_study
 from readerstudy.apps.studies.models import Assignment
 from readerstudy.apps.truth.models import Exposure
 
@@ -53,8 +53,7 @@ def remind(request: HttpRequest, slug: str) -> HttpResponse:
 
 @staff_only
 def audit(request: HttpRequest, slug: str) -> HttpResponse:
-    """The trail holds no truth, so reading it exposes nobody."""
-    study = team_study(request, slug)
+    study = study_with_amendments(request, slug)
     entries = Entry.objects.filter(study_id=study.pk).order_by("-number")
     page = Paginator(entries, ENTRIES_A_PAGE).get_page(request.GET.get("page"))
     people = User.objects.in_bulk({entry.actor_id for entry in page})
@@ -79,7 +78,7 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
 
 @staff_only
 def lock(request: HttpRequest, slug: str) -> HttpResponse:
-    study = team_study(request, slug)
+    study = study_with_amendments(request, slug)
     context = {
         "study": study,
         "lock": Lock.objects.filter(study=study).first(),

@@ -11,7 +11,7 @@ from readerstudy.apps.intake.quarantine import path_of
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.protocol import aid_choice, forms, maps
-from readerstudy.apps.studies.access import team_study
+from readerstudy.apps.studies.access import study_with_amendments, team_study
 from readerstudy.apps.studies.description import counted, described
 from readerstudy.apps.studies.models import Aid, Study
 from readerstudy.apps.studies.services import start_preparing_aids
@@ -29,7 +29,7 @@ _FOR_STATISTICIANS = ("analysis", "power")
 
 @staff_only
 def step(request: HttpRequest, slug: str, name: str) -> HttpResponse:
-    study, user = team_study(request, slug), signed_in_user(request)
+    study, user = study_with_amendments(request, slug), signed_in_user(request)
     if name not in _steps(study):
         return redirect("protocol:design", slug)
     may_edit = user.is_coordinator or (user.is_statistician and name in _FOR_STATISTICIANS)

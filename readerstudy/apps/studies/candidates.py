@@ -43,7 +43,13 @@ def candidates(study: Study) -> dict[int, Candidate]:
 
 
 def outcomes(study: Study, exams: QuerySet[Exam] | None = None) -> dict[int, bool]:
-    """Whether each case is significant by the study's threshold, by its `subject_id`."""
+    """Whether each case is significant by the study's threshold and its amendments, by its `subject_id`."""
+    amended = {case.subject_id for case in study.cases.filter(is_truth_reversed=True)}
+    return {pk: outcome != (pk in amended) for pk, outcome in frozen_outcomes(study, exams).items()}
+
+
+def frozen_outcomes(study: Study, exams: QuerySet[Exam] | None = None) -> dict[int, bool]:
+    """As the cohorts have them."""
     look_up = exam_outcomes if study.task == Study.Task.DETECT else finding_outcomes
     return look_up(study.exams() if exams is None else exams, study.significant_grade_group)
 

@@ -22,7 +22,7 @@ Item = tuple[str, str]
 
 
 def described(study: Study) -> list[Item]:
-    """Labels and texts. It names no person and no patient, and tells nothing of any case's truth."""
+    """Labels and texts. It names no person and no patient, and gives no case's truth."""
     protocol = Protocol.objects.select_related("aid_model").get(study=study)
     return [*_design(study, protocol), *_aid(study, protocol), *_truth(study, protocol), *_analysis(protocol)]
 
@@ -95,6 +95,8 @@ def _truth(study: Study, protocol: Protocol) -> Iterator[Item]:
     yield "Significant cancer", f"Grade group {study.significant_grade_group} or more"
     bases = [basis.label.lower() for basis in Basis if basis in protocol.truth_bases]
     yield "Truth that counts", ", ".join(bases).capitalize() or "Any"
+    if amended := [case.label for case in study.cases.filter(is_truth_reversed=True)]:
+        yield "Truth reversed", ", ".join(amended)
     if study.task == Study.Task.DETECT:
         rule = protocol.get_match_rule_display()
         yield "A mark hits a lesion", rule.replace("the distance", f"{protocol.match_distance_mm:g} mm")

@@ -4,7 +4,7 @@ from django import forms
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.cases.models import Cohort
-from readerstudy.apps.studies.models import Study, StudyReader
+from readerstudy.apps.studies.models import Study, StudyCase, StudyReader
 from readerstudy.apps.truth.models import DEFAULT_SIGNIFICANT_GRADE_GROUP
 
 
@@ -79,6 +79,15 @@ class ReaderForm(forms.ModelForm):
 
 class WithdrawalForm(forms.Form):
     reason = forms.CharField(max_length=500, help_text="The report prints it, so name nobody.")
+
+
+class TruthForm(forms.Form):
+    case = forms.ModelChoiceField(StudyCase.objects.none(), empty_label="")
+    reason = forms.CharField(max_length=500, help_text="The report prints it, so name nobody.")
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data)
+        self.fields["case"].queryset = study.cases.all()  # type: ignore[attr-defined]
 
 
 class TeamForm(forms.Form):

@@ -14,7 +14,7 @@ from readerstudy.apps.cases.models import Cohort, Exam
 from readerstudy.apps.cases.services import slug_of
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.studies.amendments import amending, held, require_status
-from readerstudy.apps.studies.candidates import Candidate, candidates
+from readerstudy.apps.studies.candidates import Candidate, candidates, outcomes
 from readerstudy.apps.studies.checklist import checklist
 from readerstudy.apps.studies.description import described
 from readerstudy.apps.studies.models import Arm, Protocol, Study, StudyCase, StudyReader
@@ -89,6 +89,20 @@ def withdraw_reader(reader: StudyReader, reason: str, actor: User) -> None:
         reader.withdrawn_at, reader.withdrawal_reason = timezone.now(), reason
         reader.save(update_fields=["withdrawn_at", "withdrawal_reason"])
         trail.record("reader.withdrawn", reader, actor, reason=reason)
+
+
+def reverse_truth(case: StudyCase, reason: str, actor: User) -> None:
+    """Such as after a revised pathology report. The cohort and other studies keep the earlier truth."""
+    study = case.study
+    with amending(study, actor, reason):
+        if study.is_draft:
+            raise InputError("The study has not opened, so correct the truth in its cohort.")
+        case.refresh_from_db(fields=["is_truth_reversed"])
+        case.is_truth_reversed = not case.is_truth_reversed
+        case.save(update_fields=["is_truth_reversed"])
+        truth = outcomes(study)
+        if len({truth[one.subject_id] for one in study.cases.all()}) == 1:
+            raise InputError("That would leave cases of one class only. An AUC needs both kinds.")
 
 
 @transaction.atomic

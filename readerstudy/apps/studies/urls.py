@@ -13,6 +13,7 @@ urlpatterns = [
     path("<str:slug>/cases/", cases.cases, name="cases"),
     path("<str:slug>/cases/pick/", cases.pick, name="pick"),
     path("<str:slug>/cases/sample/", cases.sample, name="sample"),
+    path("<str:slug>/cases/truth/", cases.reverse_truth, name="reverse_truth"),
     path("<str:slug>/readers/", readers.readers, name="readers"),
     path("<str:slug>/readers/invite/", readers.invite, name="invite"),
     path("<str:slug>/readers/<int:number>/link/", readers.invite_again, name="invite_again"),

@@ -8,13 +8,14 @@ from django.utils import timezone
 from readerstudy.allocation import schedule
 from readerstudy.allocation.blocks import Seat, free_seat
 from readerstudy.allocation.order import shuffled
-from readerstudy.apps.studies.candidates import outcomes
+from readerstudy.apps.studies.candidates import frozen_outcomes
 from readerstudy.apps.studies.models import Arm, Assignment, Protocol, Study, StudyCase, StudyReader
 
 
 def planned(study: Study, cases: Sequence[StudyCase]) -> list[schedule.Case]:
     """cases: with their exams and findings loaded."""
-    truth = outcomes(study)
+    # A reader who joins after an amendment must get the same halves and repeats as the others.
+    truth = frozen_outcomes(study)
     return [
         schedule.Case(
             case.number,

@@ -8,6 +8,7 @@ from django.urls import reverse
 from cnn_service import families
 from readerstudy.apps.analysis.study_table import study_table
 from readerstudy.apps.cases.models import Finding
+from readerstudy.apps.erasure.services import erase_patient
 from readerstudy.apps.predictions.models import Score
 from readerstudy.apps.protocol import aid_choice, cut_points
 from readerstudy.apps.protocol.maps import add_maps
@@ -158,3 +159,9 @@ def test_one_bad_map_refuses_the_whole_upload(detecting, tmp_path, name, options
     with pytest.raises(InputError, match=cause):
         add_maps(detecting, sources(files), admin())
     assert not detecting.detection_maps.exists()
+
+
+def test_erasing_a_patient_takes_their_map_and_their_aid(detecting, tmp_path):
+    add_maps(detecting, sources([map_file(tmp_path / f"C{number}.nii") for number in (1, 2)]), admin())
+    erase_patient(designs.start(detecting).cases.first().exam.patient, admin())
+    assert (detecting.detection_maps.count(), Aid.objects.count()) == (1, 1)

@@ -6,9 +6,10 @@ from django.urls import reverse
 
 from readerstudy.apps.analysis.running import up_to_date_analysis
 from readerstudy.apps.studies import scoring, services
+from readerstudy.apps.studies.candidates import outcomes
 from readerstudy.apps.studies.checklist import checklist
 from readerstudy.apps.studies.models import Aid, Protocol, Study
-from readerstudy.apps.truth.models import FindingTruth
+from readerstudy.apps.truth.models import Exposure, FindingTruth
 from readerstudy.errors import InputError
 from tests.support import designs, studies
 from tests.support.importing import no_progress
@@ -147,3 +148,24 @@ def test_a_statistician_decides_the_analysis_and_not_the_design(client):
     client.force_login(statistician)
     assert client.post("/studies/study/protocol/", DESIGN).status_code == 403
     assert client.post("/studies/study/protocol/analysis/", ANALYSIS).status_code == 302
+
+
+def test_an_amended_truth_holds_in_its_study_alone_and_reading_its_reason_is_an_exposure(client, post):
+    study = designs.aided("crossover")
+    other = studies.opened(title="Other", source=study.cohorts.get())
+    case, before = study.cases.first(), outcomes(study)
+    client.post("/studies/study/cases/truth/", {"case": case.pk, "reason": "Pathology was revised"})
+    assert outcomes(study) == before | {case.subject_id: not before[case.subject_id]}
+    assert outcomes(other) == before
+    assert study.amendments.get().changes == [("Truth reversed", "None", case.label)]
+
+    joined = studies.add_reader(study)
+    (twin,) = study.readers.filter(turn=joined.turn).exclude(pk=joined.pk)
+    assert set(joined.assignments.values_list("case", "arm", "session")) == set(
+        twin.assignments.values_list("case", "arm", "session")
+    )
+    for page in ("audit", "lock", "protocol"):
+        services.add_to_team(study, member := studies.account(page, "is_statistician"), admin())
+        client.force_login(member)
+        assert "Pathology was revised" in client.get(f"/studies/study/{page}/").text
+        assert Exposure.objects.get(user=member).patient == case.exam.patient

@@ -305,6 +305,7 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField()),
                 ("block", models.PositiveSmallIntegerField(default=1)),
                 ("is_training", models.BooleanField(default=False)),
+                ("is_truth_reversed", models.BooleanField(null=True)),
                 ("feedback", models.JSONField(default=dict)),
                 (
                     "exam",

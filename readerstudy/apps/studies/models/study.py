@@ -136,6 +136,8 @@ class StudyCase(models.Model):
     # From 1, set on opening.
     block = models.PositiveSmallIntegerField(default=1)
     is_training = models.BooleanField(default=False)
+    # For this study alone, since others may be locked on the truth as it was. Null if never amended.
+    is_truth_reversed = models.BooleanField(null=True)
     # What a reader is told after submitting a training case, written on opening:
     # {"lines": [text], "marks": [{"position_lps_mm", "label"}]}.
     feedback = models.JSONField(default=dict)
@@ -149,6 +151,9 @@ class StudyCase(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["study", "is_training", "number"], name="case_number_once")
         ]
+
+    def __str__(self) -> str:
+        return self.label
 
     @property
     def label(self) -> str:

@@ -11,7 +11,7 @@ from readerstudy.apps.pages import refusal_shown
 from readerstudy.apps.studies import services
 from readerstudy.apps.studies.access import team_study
 from readerstudy.apps.studies.candidates import candidates
-from readerstudy.apps.studies.forms import SampleForm
+from readerstudy.apps.studies.forms import SampleForm, TruthForm
 from readerstudy.apps.studies.models import Study
 from readerstudy.apps.truth.exposure import record_exposure
 
@@ -47,6 +47,19 @@ def sample(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("studies:cases", slug)
 
 
+@coordinators_only
+@require_POST
+def reverse_truth(request: HttpRequest, slug: str) -> HttpResponse:
+    form = TruthForm(team_study(request, slug), request.POST)
+    if not form.is_valid():
+        messages.error(request, "Choose a case, and give the reason in up to 500 characters.")
+        return redirect("studies:cases", slug)
+    with refusal_shown(request):
+        services.reverse_truth(**form.cleaned_data, actor=signed_in_user(request))
+        messages.success(request, f"The truth of {form.cleaned_data['case']} is amended.")
+    return redirect("studies:cases", slug)
+
+
 def _page(request: HttpRequest, study: Study, ticked: set[int]) -> HttpResponse:
     eligible = candidates(study)
     labels = {case.subject_id: case.label for case in study.cases.all()}
@@ -61,6 +74,7 @@ def _page(request: HttpRequest, study: Study, ticked: set[int]) -> HttpResponse:
         "rows": [(pk, eligible[pk], labels.get(pk, ""), pk in ticked) for pk in shown],
         "case_count": len(labels),
         "balance": [(zone, counts[zone, True], counts[zone, False]) for zone in zones],
+        "truth_form": TruthForm(study),
         "sample_form": SampleForm(initial={"size": min(len(eligible), 32)}),
     }
     return render(request, "studies/cases.html", context)
