@@ -13,7 +13,6 @@ from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.reading.results import SubmittedReading
 from readerstudy.apps.studies.models import Protocol, Study
 from readerstudy.apps.truth.models import LesionMask
-from readerstudy.apps.truth.services import finding_outcomes
 from readerstudy.imaging.geometry import Grid
 from readerstudy.stats.marks import Mark
 
@@ -42,23 +41,21 @@ class TrueLesion:
 
 
 class Matcher:
-    """The true lesions are the significant findings, except in an exam whose truth was amended."""
+    """The true lesions are those that the study opened with, except in an exam whose truth was amended."""
 
     def __init__(self, study: Study) -> None:
         self._distance_mm = study.protocol.match_distance_mm
-        known = finding_outcomes(study.exams(), study.significant_grade_group)
         outlines: dict[int, list[Outline]] = defaultdict(list)
         if study.protocol.match_rule == Protocol.MatchRule.MASK:
-            for mask in LesionMask.objects.filter(exam__in=study.exams()):
+            for mask in LesionMask.objects.filter(pk__in=study.protocol.mask_ids):
                 outlines[mask.exam_id] += _outlines(mask)
         self.lesions: dict[int, list[TrueLesion]] = defaultdict(list)
         """By the exam's id."""
         amended = study.cases.filter(is_truth_reversed=True).values("exam")
-        for finding in Finding.objects.filter(exam__in=study.exams()).exclude(exam__in=amended):
-            if known.get(finding.pk):
-                position = finding.position_lps_mm
-                outline = _nearest(outlines[finding.exam_id], position)
-                self.lesions[finding.exam_id].append(TrueLesion(str(finding.number), position, outline))
+        for finding in Finding.objects.filter(pk__in=study.protocol.lesion_ids).exclude(exam__in=amended):
+            position = finding.position_lps_mm
+            outline = _nearest(outlines[finding.exam_id], position)
+            self.lesions[finding.exam_id].append(TrueLesion(str(finding.number), position, outline))
 
     def hit(self, exam_id: int, position_lps_mm: Sequence[float]) -> str:
         """The label of the nearest lesion that a mark hits, or empty for a false positive."""

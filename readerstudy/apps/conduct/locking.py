@@ -41,6 +41,7 @@ def snapshot_digest(study: Study) -> str:
     scores = Score.objects.filter(model__in=study.model_readers.values("model"), finding__in=study.findings())
     parts = [
         [(*case, truth.get(case[2] or case[1])) for case in cases],
+        [study.protocol.lesion_ids, study.protocol.mask_ids],
         study.readers.values_list("number", "group"),
         readings.values_list(
             "assignment__reader__number", "assignment__case", "assignment__arm", "revision__answer"

@@ -31,7 +31,9 @@ def candidates(study: Study) -> dict[int, Candidate]:
     )
     known = outcomes(study, exams)
     if bases := study.protocol.truth_bases:
-        known = {pk: known[pk] for pk in known.keys() & _resting_on(bases, study, exams)}
+        # A later table may give a stronger basis, which must not take a case out of a study that has opened.
+        frozen = set() if study.is_draft else {case.subject_id for case in study.cases_and_training()}
+        known = {pk: known[pk] for pk in known.keys() & (_resting_on(bases, study, exams) | frozen)}
     by_id = {
         exam.pk: exam
         for exam in exams.select_related("patient", "cohort").order_by("patient__pseudonym", "pk")

@@ -22,6 +22,8 @@ from readerstudy.apps.studies.scoring import is_scoring, start_scoring
 from readerstudy.apps.studies.tasks import PREPARE_AIDS
 from readerstudy.apps.studies.training import write_feedback
 from readerstudy.apps.studies.worklists import give_worklists, set_blocks
+from readerstudy.apps.truth.models import LesionMask
+from readerstudy.apps.truth.services import finding_outcomes
 from readerstudy.errors import InputError
 
 UNAIDED = "unaided"
@@ -130,6 +132,8 @@ def open_study(study: Study, actor: User) -> None:
     eligible = candidates(study)
     _require_analysable([eligible[case.subject_id] for case in study.cases.all()])
     write_feedback(study)
+    if study.task == Study.Task.DETECT:
+        _freeze_lesions(study)
     set_blocks(study)
     give_worklists(study, list(study.readers.all()))
     study.opened_at = timezone.now()
@@ -167,6 +171,13 @@ def close_study(study: Study, actor: User) -> None:
 def reopen_study(study: Study, actor: User) -> None:
     require_status(study, Study.Status.CLOSED, "The study is not closed.")
     _set_status(study, Study.Status.OPEN, actor)
+
+
+def _freeze_lesions(study: Study) -> None:
+    protocol, known = study.protocol, finding_outcomes(study.exams(), study.significant_grade_group)
+    protocol.lesion_ids = sorted(pk for pk, is_significant in known.items() if is_significant)
+    protocol.mask_ids = sorted(LesionMask.objects.filter(exam__in=study.exams()).values_list("pk", flat=True))
+    protocol.save(update_fields=["lesion_ids", "mask_ids"])
 
 
 def _require_analysable(cases: Collection[Candidate]) -> None:

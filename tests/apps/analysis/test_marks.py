@@ -8,6 +8,7 @@ from readerstudy.apps.reading.answers import Answer, Lesion
 from readerstudy.apps.reading.services import submit_reading
 from readerstudy.apps.studies.candidates import outcomes
 from readerstudy.apps.studies.models import Protocol, Study
+from readerstudy.apps.truth.models import LesionMask
 from readerstudy.imaging.geometry import Grid, Volume
 from readerstudy.imaging.image_files import write_volume
 from tests.support import studies
@@ -71,3 +72,9 @@ def test_marks_give_the_wafroc_that_counting_by_hand_gives(study):
     assert analysis.result.estimates[0].estimate == pytest.approx(8 / 9)
     assert analysis.figures.filter(name="froc").exists()
     assert b"finding_hit" in Export(analysis).files()["marks.csv"]
+
+
+def test_a_finding_imported_after_opening_changes_no_match(study):
+    exam = LesionMask.objects.get().exam_id
+    assert import_table("patient,position,zone,truth\ncohort1,12 22 6,PZ,yes\n") == []
+    assert Matcher(study).hit(exam, FAR) == ""

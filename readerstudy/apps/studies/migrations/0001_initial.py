@@ -132,6 +132,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("match_distance_mm", models.FloatField(default=10)),
+                ("lesion_ids", models.JSONField(default=list)),
+                ("mask_ids", models.JSONField(default=list)),
                 ("primary", models.JSONField(blank=True, null=True)),
                 ("alternative", models.CharField(default="two-sided", max_length=16)),
                 ("margin", models.FloatField(default=0)),

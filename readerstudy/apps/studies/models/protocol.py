@@ -39,6 +39,9 @@ class Protocol(models.Model):
     truth_bases = models.JSONField(default=list, blank=True)
     match_rule = models.CharField(max_length=16, choices=MatchRule, default=MatchRule.MASK)
     match_distance_mm = models.FloatField(default=10)
+    # The significant findings and the masks that marks are matched to. Fixed, since a cohort may gain more.
+    lesion_ids = models.JSONField(default=list)
+    mask_ids = models.JSONField(default=list)
 
     # [[who, modality], [who, modality]], for the first minus the second. `who` is a group, a model, or ""
     # for all readers. Estimates' names would not do: they change with what else is in the table.
