@@ -58,10 +58,8 @@ def _alone() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(hashtext('readerstudy migration'))")
-        try:
-            yield
-        finally:
-            connection.close()
+            yield  # If this fails the process ends, and its lock with it.
+            cursor.execute("SELECT pg_advisory_unlock_all()")
     else:
         with (settings.HOME / "migration.lock").open("w") as lock:
             locks.lock(lock, locks.LOCK_EX)

@@ -27,15 +27,15 @@ def wait_for(condition, seconds=120):
 
 
 class Product:
-    def __init__(self, home, **environment):
-        self.home = home
+    def __init__(self, home, manage=MANAGE, **environment):
+        self.home, self.manage = home, manage
         self.log = home.with_name(home.name + ".log")
         self.environment = os.environ | {"READERSTUDY_HOME": str(home), "PYTHONUNBUFFERED": "1"} | environment
         self.environment.pop("DJANGO_SETTINGS_MODULE", None)
         self.url = self.server = None
 
     def run(self, *arguments, check=True):
-        command = [sys.executable, MANAGE, *map(str, arguments)]
+        command = [sys.executable, self.manage, *map(str, arguments)]
         done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == 0 or not check, done.stderr
@@ -60,8 +60,9 @@ class Product:
         self.url = f"http://127.0.0.1:{port}"
         with self.log.open("w") as log:
             self.server = subprocess.Popen(
-                [sys.executable, MANAGE, command, "--port", str(port), *options],
+                [sys.executable, self.manage, command, "--port", str(port), *options],
                 env=self.environment,
+                cwd=self.home.parent,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
