@@ -16,7 +16,7 @@ from pydantic import Field, TypeAdapter
 import readerstudy
 from cnn_service.contract import Recipe, Weights
 from cnn_service.evaluation import Performance
-from cnn_service.families import family_named
+from cnn_service.families import system_of
 from cnn_service.folds import FOLDS
 from readerstudy.errors import InputError
 
@@ -140,6 +140,8 @@ def parse_manifest(content: bytes) -> Manifest:
     try:
         version = int(json.loads(content)["format_version"])
         manifest = _usable(_JSON.validate_json(content)) if version == FORMAT_VERSION else None
+    except InputError:
+        raise
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(
             f"That is not a model bundle: its {MANIFEST} is missing or damaged. "
@@ -150,7 +152,6 @@ def parse_manifest(content: bytes) -> Manifest:
             f"The bundle is of format {version}, and this version reads format {FORMAT_VERSION}. "
             "Use the version of ReaderStudy that made it."
         )
-    family_named(manifest.recipe.family)
     return manifest
 
 
@@ -193,7 +194,10 @@ def _usable(manifest: Manifest) -> Manifest:
     shapes, (low, high) = cutting.shapes.values(), cutting.percentiles
     if not (0 <= low < high <= 100 and 0 < cutting.width_mm < 1000 and 0 < cutting.depth_mm < 1000):
         raise ValueError("preprocessing")
-    if not shapes or not all(min(s) > 0 and s[0] * s[1] * s[2] <= _MAX_PATCH_VOXELS for s in shapes):
+    system = system_of(manifest.recipe)
+    if not (system.is_own(manifest.recipe) if system else shapes):
+        raise ValueError("recipe")
+    if not all(min(s) > 0 and s[0] * s[1] * s[2] <= _MAX_PATCH_VOXELS for s in shapes):
         raise ValueError("patch shapes")
     if [fold.number for fold in manifest.folds] != list(range(1, len(manifest.folds) + 1)):
         raise ValueError("fold numbers")

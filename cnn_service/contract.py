@@ -1,11 +1,12 @@
 """What goes into any model, what comes out, and what a model family must provide."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from cnn_service.places import Place
 from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import FloatArray
 from readerstudy.imaging.patches import Patches, Preprocessing
@@ -28,10 +29,22 @@ class Lesion:
     fingerprints: Sequence[str]
     """Of the pixels of the patient's exams. Patients who share one are one patient."""
     zone: str
-    patches: Patches
+    """A place in an exam may have none."""
+    patches: Patches = field(default_factory=dict)
+    place: Place | None = None
+    """For a model that reads the exam itself."""
+    measures: Mapping[str, float] = field(default_factory=dict)
+    missing: Mapping[str, str] = field(default_factory=dict)
+    """For each input that is absent, what it would take: "a urine reference"."""
+    calls: Sequence[bool | None] = ()
+    """Radiologists' yes or no, which a report sets beside the model's. No model sees them."""
+
+    @property
+    def is_whole_exam(self) -> bool:
+        return self.place is not None and not self.place.points_lps_mm
 
     def __post_init__(self) -> None:
-        if self.zone not in ZONES:
+        if self.zone not in ZONES and (self.zone or self.place is None):
             raise InputError(f"Lesion {self.lesion_id}: zone {self.zone!r} is none of {', '.join(ZONES)}.")
         if not self.patient_key:
             raise InputError(f"Lesion {self.lesion_id} has no patient. Folds are made by patient: name one.")
@@ -49,6 +62,8 @@ class Score:
     """The fold, from 1, that left this patient out. None for a new patient: the mean of all folds."""
     gaps: tuple[Role, ...] = ()
     """The model's sequences that this lesion lacks. It was scored from the rest."""
+    variants: Mapping[str, float] = field(default_factory=dict)
+    """What else a radiomics system says of it: its other learners' and its controls' scores."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,10 @@ class Recipe:
     @property
     def sequences(self) -> tuple[Role, ...]:
         return tuple(self.preprocessing.shapes)
+
+    @property
+    def takes_patches(self) -> bool:
+        return bool(self.preprocessing.shapes)
 
     def only(self, sequences: Collection[Role]) -> "Recipe":
         shapes = {role: shape for role, shape in self.preprocessing.shapes.items() if role in sequences}
@@ -87,6 +106,9 @@ class Watch(Protocol):
 
     def stepped(self, losses: Sequence[float], steps: int, snapshot: Callable[[], Weights]) -> None:
         """losses: of the steps so far, out of `steps`. snapshot: gives all that is needed to go on."""
+
+    def keep(self, snapshot: Weights) -> None:
+        """It is `saved` if this fit is asked for again."""
 
 
 class Family(Protocol):

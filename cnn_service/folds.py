@@ -42,7 +42,7 @@ def split(lesions: Sequence[Lesion], labels: Sequence[bool], seed: int) -> Split
     patient = patients_of(lesions)
     held = np.zeros((patient.max() + 1, 2, len(ZONES)))
     for owner, label, lesion in zip(patient, labels, lesions, strict=True):
-        held[owner, int(label), ZONES.index(lesion.zone)] += 1
+        held[owner, int(label), ZONES.index(lesion.zone or ZONES[0])] += 1
     count, why_fewer = _fold_count(held.any(axis=2).sum(axis=0).tolist())
     return Split(count, _deal(held, count, np.random.default_rng(seed))[patient] + 1, why_fewer)
 

@@ -58,8 +58,12 @@ class FoldWatch:
     def stepped(self, losses: Sequence[float], steps: int, snapshot: Callable[[], Weights]) -> None:
         is_due = len(losses) == steps or time.monotonic() - self._saved_at >= SAVE_EVERY_S
         if is_due and self._monitor.checkpoints is not None:
-            self._monitor.checkpoints[self._name] = safetensors.numpy.save(snapshot())
-            self._saved_at = time.monotonic()
+            self.keep(snapshot())
         if len(losses) % _stride(steps) == 0:
             self._monitor.show_curves([*self._earlier, loss_curve(losses, steps)])
         self.progress(len(losses) / steps)
+
+    def keep(self, snapshot: Weights) -> None:
+        if self._monitor.checkpoints is not None:
+            self._monitor.checkpoints[self._name] = safetensors.numpy.save(snapshot)
+            self._saved_at = time.monotonic()

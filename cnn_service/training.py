@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
@@ -13,12 +13,17 @@ import readerstudy
 from cnn_service import bundle, sequences
 from cnn_service.contract import Lesion, Recipe, Score
 from cnn_service.evaluation import Cases
-from cnn_service.families import family_named
+from cnn_service.families import family_named, system_of
 from cnn_service.folds import patients_of, split
 from cnn_service.monitor import Curves, FoldWatch, Monitor, loss_curve
-from cnn_service.prediction import score
+from cnn_service.prediction import score, unseeing_weights
+from cnn_service.report import Report, write_report
+from cnn_service.system import Judged
 from readerstudy.errors import InputError
 from readerstudy.stats.arrays import BoolArray
+
+# Of a radiomics system's training. Its report takes the rest.
+_FITTING_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Training:
     manifest: bundle.Manifest
     out_of_fold: list[Score]
     """In the order of the lesions, without any that has none of the model's sequences."""
+    report: Report | None = None
+    """Of a radiomics system."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +51,7 @@ def train(
     monitor: Monitor | None = None,
     provenance: bundle.Provenance | None = None,
     to_score: Sequence[Lesion] = (),
+    data_notes: Sequence[str] = (),
 ) -> Training:
     """Fit one model a fold and write the bundle. Nothing is written unless every fold finishes.
 
@@ -54,10 +62,7 @@ def train(
         raise InputError(f"{out_dir.name} already holds a model. Choose another folder.")
     recipe, notes = sequences.narrowed(recipe, lesions, to_score)
     scorable = [sequences.is_scorable(recipe, lesion) for lesion in lesions]
-    if not all(scorable):
-        notes.append(
-            f"{scorable.count(False)} of {len(lesions)} lesions have none of its sequences and were left out."
-        )
+    notes += [*data_notes, *sequences.left_out_note(recipe, lesions)]
     lesions, labels = list(compress(lesions, scorable)), list(compress(labels, scorable))
     sequences.require_input(recipe, lesions)
     if with_gaps := sum(bool(sequences.gaps(recipe, lesion)) for lesion in lesions):
@@ -67,26 +72,41 @@ def train(
         )
 
     monitor = monitor or Monitor()
-    fitted = cross_validate(recipe, lesions, labels, seed, monitor)
-    scores = score(fitted.ensemble, lesions, lambda share: monitor.progress(1))
-    cases = Cases.of(lesions, labels)
+    system, progress = system_of(recipe), monitor.progress
+    fitting = _FITTING_SHARE if system else 1.0
+    folding = replace(monitor, progress=lambda share: progress(share * fitting))
+    fitted = cross_validate(recipe, lesions, labels, seed, folding)
+    scores = score(fitted.ensemble, lesions, lambda share: progress(fitting))
+    report = None
+    if system:
+        unseeing = unseeing_weights(fitted.ensemble, lesions)
+        judged = Judged(recipe, lesions, labels, scores, unseeing, seed, fitted.ensemble.weights)
+        report = system.report(judged, lambda share: progress(fitting + share * (1 - fitting)))
+        notes += system.notes(recipe, fitted.ensemble.weights)
+    located = [not lesion.is_whole_exam for lesion in lesions]
+    scores = list(compress(scores, located))
+    cases = Cases.of([*compress(lesions, located)], [*compress(labels, located)])
     card = bundle.Card(
         provenance=provenance or bundle.Provenance(),
-        patients=len(set(cases.patient)),
-        lesions_by_zone=dict(Counter(cases.zones)),
+        patients=len(set(patients_of(lesions))),
+        lesions_by_zone=dict(Counter(filter(None, cases.zones))),
         notes=[*fitted.notes, *notes],
         loss_curves=fitted.curves,
         out_of_fold=cases.by_zone(np.array([one.value for one in scores])),
     )
     manifest = bundle.Manifest(recipe, seed, list(fitted.ensemble.folds), card)
+    if report:
+        write_report(out_dir, report)
     bundle.write_bundle(out_dir, manifest, fitted.ensemble.weights)
-    return Training(manifest, scores)
+    return Training(manifest, scores, report)
 
 
 def cross_validate(
     recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], seed: int, monitor: Monitor
 ) -> CrossValidation:
     family = family_named(recipe.family)
+    if system := system_of(recipe):
+        system.require_enough(lesions, labels)
     folding = split(lesions, labels, seed)
     complete = np.array([not sequences.gaps(recipe, lesion) for lesion in lesions])
     learnt_from = [complete & (folding.fold_of_lesion != number) for number in range(1, folding.count + 1)]
@@ -124,6 +144,8 @@ def run_name(recipe: Recipe, lesions: Sequence[Lesion], labels: Sequence[bool], 
     for lesion in lesions:
         for role in recipe.sequences:
             digest.update(lesion.patches[role].tobytes() if role in lesion.patches else b"gap")
+        digest.update(repr(sorted(lesion.measures.items())).encode())
+        digest.update(lesion.place.digest() if lesion.place else b"")
     return digest.hexdigest()[:32]
 
 

@@ -104,7 +104,7 @@ def compare_sites(
     groups = [site.lesions for site in sites]
     plans: dict[str, tuple[Recipe, list[str]]] = {}
     for recipe, notes in (sequences.narrowed(recipe, *groups) for recipe in recipes):
-        plans.setdefault(sequences.labels(recipe.sequences), (recipe, notes))
+        plans.setdefault(sequences.inputs(recipe), (recipe, notes))
     runs = _Runs(len(plans) * (len(sites) + (len(sites) > 1)) * (1 + shuffles), report, checkpoints)
     return [
         _Experiment(sites, recipe, seed, runs).result(shuffles, notes) for recipe, notes in plans.values()
@@ -168,7 +168,7 @@ class _Experiment:
         everyone = np.ones(len(self._lesions), bool)
         scores = {name: self._run(name, 0, self._cases.truth, everyone) for name in self._members}
         return Transfer(
-            sequences.labels(self._recipe.sequences),
+            sequences.inputs(self._recipe),
             [self._matrix(scores, zone) for zone in self._cases.strata()],
             [self._shuffle_test(name, scores[name], shuffles) for name in self._members if shuffles],
             [
@@ -192,7 +192,7 @@ class _Experiment:
             values[scored] = [one.value for one in found]
             return values
 
-        step = f"Training on {trained_on}, with {sequences.labels(self._recipe.sequences)}"
+        step = f"Training on {trained_on}, with {sequences.inputs(self._recipe)}"
         name = f"{self._name}-{list(self._members).index(trained_on)}-{shuffle}"
         return self._runs.scores(name, f"{step}: shuffle {shuffle}" if shuffle else step, work)
 

@@ -32,27 +32,40 @@ class Shape:
 def pelvis(patient: PhantomPatient) -> list[Shape]:
     rng = np.random.default_rng([patient.seed, 0])
     radii = patient.gland_radii_mm
-    gland = _shape(tissues.PERIPHERAL_ZONE, (0, 0, 0), radii)
     return [
         _shape(tissues.FAT, (0, 5, 0), (190, rng.uniform(104, 120), 600)),
         *_vessels(radii, rng),
         *_muscles_and_bones(radii, rng),
         *_organs(radii, rng),
-        *_prostate(gland, rng),
-        *(
-            replace(
-                _shape(
-                    tissues.lesion_tissue(lesion.conspicuity),
-                    patient.in_gland_frame(lesion.position_lps_mm),
-                    lesion.radii_mm,
-                    turn=-1.6 * patient.in_gland_frame(lesion.position_lps_mm)[0] * (lesion.zone == "PZ"),
-                ),
-                within=gland.grown(0.7, gland.tissue),
-                feather_mm=2.0,
-            )
-            for lesion in patient.lesions
-        ),
+        *_prostate(whole_gland(patient), rng),
+        *lesions(patient),
     ]
+
+
+def whole_gland(patient: PhantomPatient) -> Shape:
+    return _shape(tissues.PERIPHERAL_ZONE, (0, 0, 0), patient.gland_radii_mm)
+
+
+def lesions(patient: PhantomPatient) -> list[Shape]:
+    gland = whole_gland(patient)
+    return [
+        replace(
+            _shape(
+                tissues.lesion_tissue(lesion.conspicuity),
+                patient.in_gland_frame(lesion.position_lps_mm),
+                lesion.radii_mm,
+                turn=-1.6 * patient.in_gland_frame(lesion.position_lps_mm)[0] * (lesion.zone == "PZ"),
+            ),
+            within=gland.grown(0.7, gland.tissue),
+            feather_mm=2.0,
+        )
+        for lesion in patient.lesions
+    ]
+
+
+def urine_reference(patient: PhantomPatient) -> Shape:
+    """A ball well inside the neck of the bladder."""
+    return _shape(tissues.URINE, (0, -9, patient.gland_radii_mm[2] + 11), (5, 5, 5))
 
 
 def _shape(

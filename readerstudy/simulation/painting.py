@@ -17,6 +17,7 @@ Box = tuple[slice, ...]
 # the gland, so that a lesion stays on its finding, and grows with distance from it.
 _BEND_IN_GLAND_MM, _BEND_FAR_MM = 0.5, 1.5
 _BOX_MARGIN_MM = 3.0
+_WHOLE = (slice(None),) * 3
 
 
 class Canvas:
@@ -62,6 +63,11 @@ class Canvas:
             for name, image in zip(properties, maps, strict=True):
                 image[box] += share * (self._values(shape, name, box) - image[box])
         return maps
+
+    def inside(self, shape: Shape) -> NDArray[np.bool_]:
+        """The voxels that are mostly the shape's."""
+        share = self._share(shape, _WHOLE)
+        return (share if shape.within is None else share * self._share(shape.within, _WHOLE)) > 0.5
 
     def _values(self, shape: Shape, name: str, box: Box) -> Image:
         tissue = shape.tissue

@@ -57,6 +57,13 @@ FOR_TRAINING = Protocol(
     diffusion=Matrix(84, 112, 13, 2.0, 3.6),
     perfusion=Matrix(84, 84, 13, 2.0, 3.8),
 )
+# It reaches the bladder, and has raw DCE.
+FOR_RADIOMICS = Protocol(
+    t2=Matrix(144, 144, 21, 0.9, 3.6),
+    diffusion=Matrix(64, 64, 15, 2.0, 3.6),
+    perfusion=Matrix(48, 48, 13, 2.0, 3.8),
+    dce_phases=7,
+)
 TINY = Protocol(
     t2=Matrix(64, 64, 9, 1.5, 4.5),
     diffusion=Matrix(32, 40, 9, 2.8, 4.5),
@@ -78,8 +85,7 @@ def scan(patient: PhantomPatient, protocol: Protocol) -> list[Series]:
     rng = np.random.default_rng([patient.seed, 2])
     shapes = pelvis(patient)
     left, posterior, superior = patient.axes
-    # A radiographer centres the slices near the gland, not on it.
-    centre = patient.centre_lps_mm + rng.normal(0, [2, 3, 1]) @ patient.axes
+    centre = _centre(patient, rng)
     gain = rng.uniform(0.85, 1.15)
 
     planes = {Role.T2_AXIAL: _grid(protocol.t2, centre, left, posterior)}
@@ -115,6 +121,16 @@ def scan(patient: PhantomPatient, protocol: Protocol) -> list[Series]:
         signal = _noisy(t1 + 520 * _concentration(ktrans, delay_s - _ARRIVAL_S), 9, rng)
         series.append(Series(Role.DCE, [_stored(gain * signal, grid)], delay_s=float(delay_s)))
     return series
+
+
+def axial_t2_grid(patient: PhantomPatient, protocol: Protocol) -> Grid:
+    """The one that `scan` uses."""
+    return _grid(protocol.t2, _centre(patient, np.random.default_rng([patient.seed, 2])), *patient.axes[:2])
+
+
+def _centre(patient: PhantomPatient, rng: np.random.Generator) -> FloatArray:
+    """A radiographer centres the slices near the gland, not on it."""
+    return patient.centre_lps_mm + rng.normal(0, [2, 3, 1]) @ patient.axes
 
 
 def _grid(matrix: Matrix, centre_lps_mm: FloatArray, across: FloatArray, down: FloatArray) -> Grid:

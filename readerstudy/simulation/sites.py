@@ -1,7 +1,9 @@
-"""Two simulated hospitals. Their patients are alike, and their protocols differ."""
+"""Pairs of simulated hospitals. Their patients are alike, and their protocols differ."""
+
+from dataclasses import replace
 
 from readerstudy.simulation.cohort import PhantomPatient, mixed_lesions, plan_cohort
-from readerstudy.simulation.scanner import FOR_TRAINING, Matrix, Protocol
+from readerstudy.simulation.scanner import FOR_RADIOMICS, FOR_TRAINING, Matrix, Protocol
 
 MAX_PATIENTS = 999
 
@@ -18,6 +20,10 @@ SITES = {
         t2_power=0.6,
         adc_b_value=500,
     ),
+}
+RADIOMICS_SITES = {
+    "Simulated site C": FOR_RADIOMICS,
+    "Simulated site D": replace(FOR_RADIOMICS, noise=1.5, t2_power=0.8, b_values=(1000,)),
 }
 
 

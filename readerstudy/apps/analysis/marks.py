@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.reading.results import SubmittedReading
-from readerstudy.apps.studies.models import Protocol, Study
+from readerstudy.apps.studies.models import Protocol, Study, StudyCase
 from readerstudy.apps.truth.models import LesionMask
 from readerstudy.imaging.geometry import Grid
 from readerstudy.stats.marks import Mark
@@ -75,19 +75,23 @@ class Matcher:
         return min(hits, key=distance_mm).label if hits else ""
 
     def marks(self, reading: SubmittedReading) -> Iterator[Mark]:
-        """Of several marks on one lesion the highest counts, and the others are not false positives."""
-        assignment, found = reading.assignment, set()
+        own = reading.assignment
         rated = [
             (mark.category, mark.position_lps_mm)
             for mark in reading.marks
             if mark.category and mark.position_lps_mm
         ]
-        for category, position in sorted(rated, reverse=True):
-            lesion = self.hit(assignment.case.exam_id, position)
+        return self.matched(own.reader.label, own.arm.name, own.case, rated)
+
+    def matched(
+        self, reader: str, modality: str, case: StudyCase, rated: Sequence[tuple[float, Sequence[float]]]
+    ) -> Iterator[Mark]:
+        """Of several marks on one lesion the highest counts, and the others are not false positives."""
+        found = set()
+        for score, position in sorted(rated, reverse=True):
+            lesion = self.hit(case.exam_id, position)
             if not lesion or lesion not in found:
-                yield Mark(
-                    assignment.reader.label, assignment.arm.name, assignment.case.label, lesion, category
-                )
+                yield Mark(reader, modality, case.label, lesion, score)
             found.add(lesion)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 from django.db.models import Count, Max, QuerySet
 
 from readerstudy.apps.analysis.marks import Matcher
 from readerstudy.apps.predictions.notes import UNVERIFIED
+from readerstudy.apps.predictions.operating_points import CALLS_NOTE, model_calls
 from readerstudy.apps.reading.models import Reading, ReadingForm
 from readerstudy.apps.reading.results import SubmittedReading, analysed_answer, submitted_readings
 from readerstudy.apps.studies.candidates import outcomes
@@ -89,13 +91,15 @@ class _Builder:
             self._add_readers(self.readers, arm.name, of_arm)
         models = model_scores(self.study)
         bins = {model.name: self._add_model(model, categories[0]) for model in models}
+        for model in models if (self.answer.lowest, self.answer.highest) == (0, 1) else ():
+            self._add_operating_points(model, scores[0])
         if self.study.task == Study.Task.DETECT and self.study.is_aided:
             self._add_detector()
         # Where readers really read with the model, or in two ways, there is nothing to simulate.
         if models and len(self.arms) == 1 and self.answer.key == "category":
             self._add_combinations(categories[0], bins)
         ratings = replace(Ratings.from_rows(self._rows()), simulated=bool(self.study.simulation_notice()))
-        marks = self._free_response(ratings) if self.study.task == Study.Task.DETECT else None
+        marks = self._free_response(ratings, models) if self.study.task == Study.Task.DETECT else None
         return StudyTable(ratings, state, self.notes, self.binnings, marks)
 
     def _matrices(self) -> FloatArray:
@@ -130,6 +134,15 @@ class _Builder:
         self.columns[Column(model.name, BINNED, algorithm=True)] = bins
         self.notes += [f"{model.name}: {note}" for note in (*model.notes, *sentences)]
         return bins
+
+    def _add_operating_points(self, model: ModelScores, calls: FloatArray) -> None:
+        """A zone classifier's own yes or no, beside the readers'. calls: (readers, cases)."""
+        truth = np.array([self.truth[case.subject_id] for case in self.cases])
+        if points := model_calls([model.scores[case.subject_id] for case in self.cases], calls, truth):
+            self.columns |= {
+                Column(model.name, f"at {name}", algorithm=True): own for name, own in points.items()
+            }
+            self.notes.append(f"{model.name}: {CALLS_NOTE}")
 
     def _add_detector(self) -> None:
         aids = Aid.objects.filter(case__study=self.study).values_list("case", "score", "category")
@@ -170,7 +183,7 @@ class _Builder:
                     *(patient, column.group, zone, column.algorithm),
                 )
 
-    def _free_response(self, ratings: Ratings) -> FreeResponse | None:
+    def _free_response(self, ratings: Ratings, models: Sequence[ModelScores]) -> FreeResponse | None:
         matcher = Matcher(self.study)
         placed = [one for one in self.cases if matcher.lesions[one.exam_id] or not self.truth[one.subject_id]]
         if unplaced := len(self.cases) - len(placed):
@@ -188,13 +201,20 @@ class _Builder:
             (own.reader.label, own.arm.name, own.case.label) for own in (one.assignment for one in readings)
         ]
         marks = [mark for reading in readings for mark in matcher.marks(reading)]
+        for model, case in product(models, placed):
+            read.append((model.name, RAW, case.label))
+            peaks = [(score, position) for *position, score in model.scores[case.subject_id].marks]
+            marks += matcher.matched(model.name, RAW, case, peaks)
         try:
             data = FreeResponse.from_rows(lesions, marks, read)
         except InputError as refusal:
             self.notes.append(f"There is no FROC analysis. {refusal}")
             return None
         groups = {reader.label: reader.group for reader in self.readers}
-        columns = tuple(replace(column, group=groups[column.reader]) for column in data.highest.columns)
+        columns = tuple(
+            replace(column, group=groups.get(column.reader, ""), algorithm=column.reader not in groups)
+            for column in data.highest.columns
+        )
         return replace(data, highest=replace(data.highest, columns=columns, simulated=ratings.simulated))
 
     def _reading_notes(self, submitted: int) -> Iterator[str]:

@@ -10,11 +10,10 @@ from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis.services import start_analysis
 from readerstudy.apps.audit import trail
 from readerstudy.apps.conduct.models import Lock
-from readerstudy.apps.predictions.models import Score
 from readerstudy.apps.reading.models import Reading
 from readerstudy.apps.studies.candidates import outcomes
 from readerstudy.apps.studies.models import Aid, Assignment, Study
-from readerstudy.apps.studies.scoring import is_scoring
+from readerstudy.apps.studies.scoring import is_scoring, study_scores
 from readerstudy.errors import InputError
 
 STATEMENT = (
@@ -38,7 +37,7 @@ def snapshot_digest(study: Study) -> str:
     truth = outcomes(study)
     cases = study.cases.values_list("number", "exam", "finding", "finding__zone", "exam__patient__key")
     readings = Reading.objects.filter(assignment__reader__study=study).order_by("pk")
-    scores = Score.objects.filter(model__in=study.model_readers.values("model"), finding__in=study.findings())
+    scores = study_scores(study, study.model_readers.values_list("model", flat=True))
     parts = [
         [(*case, truth.get(case[2] or case[1])) for case in cases],
         [study.protocol.lesion_ids, study.protocol.mask_ids],
@@ -46,7 +45,9 @@ def snapshot_digest(study: Study) -> str:
         readings.values_list(
             "assignment__reader__number", "assignment__case", "assignment__arm", "revision__answer"
         ),
-        scores.order_by("model", "finding").values_list("model", "finding", "value"),
+        scores.order_by("model", "finding", "exam").values_list(
+            "model", "finding", "exam", "value", "marks", "variants"
+        ),
         Aid.objects.filter(case__study=study).order_by("case").values_list("case", "category"),
     ]
     return hashlib.sha256(json.dumps([list(part) for part in parts], sort_keys=True).encode()).hexdigest()

@@ -1,22 +1,32 @@
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.timezone import localtime
 
 from cnn_service import bundle, transfer
-from cnn_service.families import FAMILIES, SEQUENCE_SETS
+from cnn_service.families import FAMILIES, PIXELWISE, SEQUENCE_SETS, SIMULATED_BIOPSY, ZONE_CLASSIFIERS
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.predictions.models import SiteComparison, TrainedModel
 from readerstudy.apps.predictions.notes import significance
 from readerstudy.apps.truth.models import DEFAULT_SIGNIFICANT_GRADE_GROUP
 
 MAX_SEED = 2**31 - 1
-_KINDS = [
-    (f"{name} {preset}", f"{family.title}, {note}")
-    for name, family in FAMILIES.items()
-    for preset, note in family.preset_notes.items()
-]
+RADIOMICS = (ZONE_CLASSIFIERS, SIMULATED_BIOPSY, PIXELWISE)
+NETWORKS = tuple(name for name in FAMILIES if name not in RADIOMICS)
+
+
+def _kinds(families: Iterable[str]) -> list[tuple[str, str]]:
+    return [
+        (f"{name} {preset}", f"{FAMILIES[name].title}, {note}")
+        for name in families
+        for preset, note in FAMILIES[name].preset_notes.items()
+    ]
+
+
+_KINDS = _kinds(FAMILIES)
 _SEQUENCES = [(name, chosen.label) for name, chosen in SEQUENCE_SETS.items()]
 _GRADE_GROUPS = [(group, significance(group).capitalize()) for group in (1, 2, 3, 4)]
 
@@ -40,9 +50,13 @@ def _name(help_text: str = "") -> forms.CharField:
 
 
 class TrainingForm(forms.Form):
-    cohorts = _cohorts("Train on", "Every finding with a known truth in these.")
+    cohorts = _cohorts("Train on", "Every finding or biopsy with a known truth in these.")
     kind = _kind(_KINDS[0][0])
     sequences = forms.ChoiceField(choices=_SEQUENCES)
+
+    def __init__(self, *args: Any, families: Iterable[str] = FAMILIES, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["kind"].choices = _kinds(families)  # type: ignore[attr-defined]
 
 
 class _Experiment(forms.Form):
@@ -127,10 +141,14 @@ class _ModelChoice(forms.ModelChoiceField):
 
 
 class ExistingModelForm(forms.Form):
-    model = _ModelChoice(TrainedModel.objects.exclude(bundle=""), label="Trained model", empty_label=None)
+    model = _ModelChoice(None, label="Trained model", empty_label=None)
     name = forms.CharField(
         label="Name in this study (optional)", max_length=TrainedModel.MAX_NAME_LENGTH, required=False
     )
+
+    def __init__(self, *args: Any, models: QuerySet[TrainedModel], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["model"].queryset = models  # type: ignore[attr-defined]
 
 
 class TrialForm(forms.Form):

@@ -1,7 +1,12 @@
+import zlib
+
+import numpy as np
 from django.db import models
 
-from readerstudy.apps.cases.models import Cohort, Finding
+from readerstudy.apps.cases.models import Cohort, Exam, Finding, Series, StoredVolume
 from readerstudy.apps.jobs.models import Job
+from readerstudy.apps.truth.models import Track
+from readerstudy.imaging.geometry import Grid, Volume
 
 
 class WithJob(models.Model):
@@ -56,16 +61,74 @@ class TrainedModel(WithJob):
 
 class Score(models.Model):
     model = models.ForeignKey(TrainedModel, on_delete=models.CASCADE, related_name="+")
-    finding = models.ForeignKey(Finding, on_delete=models.CASCADE, related_name="+")
+    # One of these two is set.
+    finding = models.ForeignKey(Finding, null=True, on_delete=models.CASCADE, related_name="+")
+    exam = models.ForeignKey(Exam, null=True, on_delete=models.CASCADE, related_name="+")
     value = models.FloatField()
     head = models.CharField(max_length=16)
     # The fold that left this patient out. Null for a new patient, whom all folds score, and in a table.
     fold = models.PositiveSmallIntegerField(null=True)
     # The roles of the model's sequences that the finding lacks.
     gaps = models.JSONField(default=list)
+    # What else a radiomics system says of it, by name.
+    variants = models.JSONField(default=dict)
+    # A whole exam's local maxima, each as its LPS position and its score, highest first.
+    marks = models.JSONField(default=list)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["model", "finding"], name="score_once_a_model")]
+        constraints = [
+            models.UniqueConstraint(fields=["model", "finding"], name="score_once_a_model"),
+            models.UniqueConstraint(fields=["model", "exam"], name="exam_score_once_a_model"),
+        ]
+
+    @property
+    def subject_id(self) -> int:
+        return self.finding_id or self.exam_id or 0
+
+
+class TrackScore(WithJob):
+    """A simulated biopsy's probability, which is null until its job is done."""
+
+    model = models.ForeignKey(TrainedModel, on_delete=models.CASCADE, related_name="+")
+    track = models.ForeignKey(Track, on_delete=models.CASCADE, related_name="+")
+    value = models.FloatField(null=True)
+    # The report's PI-RADS that went into it.
+    category = models.PositiveSmallIntegerField(null=True)
+    fold = models.PositiveSmallIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "track"], name="track_score_once_a_model")]
+
+
+class ExamMap(WithJob):
+    """A probability map for staff to look at. A study keeps its own scores, so this may be made afresh."""
+
+    LEVELS = 255
+
+    model = models.ForeignKey(TrainedModel, on_delete=models.CASCADE, related_name="+")
+    exam = models.ForeignKey(Exam, on_delete=models.CASCADE, related_name="+")
+    # The highest mark's score. Null until the job is done.
+    value = models.FloatField(null=True)
+    marks = models.JSONField(default=list)
+    fold = models.PositiveSmallIntegerField(null=True)
+    size = models.JSONField(null=True)
+    affine = models.JSONField(null=True)
+    # Deflated levels. In the database, so that erasing the patient takes it along.
+    content = models.BinaryField(default=b"")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "exam"], name="map_once_a_model")]
+
+    def volume(self) -> Volume:
+        columns, rows, slices = self.size or (0, 0, 0)
+        levels = np.frombuffer(zlib.decompress(self.content), np.uint8).reshape(slices, rows, columns)
+        return Volume(levels, Grid((columns, rows, slices), np.array(self.affine)), 1 / self.LEVELS)
+
+
+class BiasField(StoredVolume):
+    """N4's result for a T2 series, kept because it takes seconds."""
+
+    series = models.OneToOneField(Series, on_delete=models.CASCADE, related_name="+")
 
 
 class Saliency(WithJob):
@@ -80,6 +143,8 @@ class Trial(WithJob):
     model = models.ForeignKey(TrainedModel, on_delete=models.CASCADE, related_name="trials")
     cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, related_name="+")
     result = models.JSONField(null=True)
+    # A radiomics system's comparisons on this cohort.
+    report = models.JSONField(null=True)
 
     class Meta:
         ordering = ["id"]

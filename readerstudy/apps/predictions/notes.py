@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from django.db.models import Q
+
 from cnn_service import Provenance
+from cnn_service.families import SIMULATED_BIOPSY
 from cnn_service.sequences import gap_note
 from readerstudy.apps.cases.models import Exam
 from readerstudy.apps.predictions.bundles import manifest_of
+from readerstudy.apps.predictions.inputs.tracks import THROUGH_FINDINGS
 from readerstudy.apps.predictions.lesions import installation
 from readerstudy.apps.predictions.models import Score, TrainedModel
 from readerstudy.imaging.roles import Role
@@ -25,10 +29,14 @@ def model_notes(model: TrainedModel, scores: Sequence[Score], grade_group: int) 
             "them was not trained on these patients."
         )
     elif model.bundle:
-        card = manifest_of(model).card
-        unmatched = Exam.objects.filter(findings__in=[one.finding_id for one in scores if one.fold is None])
+        card, new = manifest_of(model).card, [one for one in scores if one.fold is None]
+        unmatched = Exam.objects.filter(
+            Q(findings__in=[one.finding_id for one in new]) | Q(pk__in=[one.exam_id for one in new])
+        )
         yield from independence_note(card.provenance, unmatched.values_list("cohort__site", flat=True))
         yield from card.notes
+        if model.family == SIMULATED_BIOPSY:
+            yield f"It takes the clinical report's PI-RADS, and no reader's. {THROUGH_FINDINGS}"
         yield from gap_note([[*map(Role, one.gaps)] for one in scores])
     if model.significant_grade_group not in (None, grade_group):
         yield (

@@ -32,12 +32,17 @@ _NO_EFFECT = 1e-4
 
 
 def saliency_volumes(score: Score, progress: Progress) -> dict[Role, Volume]:
-    """In patient space, one for each sequence: the log odds that each spot adds. It runs the model."""
+    """In patient space, one for each sequence: the log odds that each spot adds. It runs the model.
+
+    A model that takes no patches has none.
+    """
     finding, report = score.finding, stage(progress, 0, 1, "Covering each spot in turn")
+    if not finding or not bundles.manifest_of(score.model).recipe.takes_patches:
+        return {}
     with bundles.fetched(score.model) as folder:
         ensemble = read_ensemble(folder)
     taken = ensemble.recipe.preprocessing
-    (lesion,) = cut_lesions(Finding.objects.filter(pk=finding.pk), taken, report).values()
+    (lesion,) = cut_lesions(Finding.objects.filter(pk=finding.pk), ensemble.recipe, report).values()
     effects = saliency(ensemble, lesion, report)
     spots, series = (
         replace(taken, shapes=dict.fromkeys(effects, (1, SPOTS, SPOTS))),
@@ -51,6 +56,7 @@ def saliency_volumes(score: Score, progress: Progress) -> dict[Role, Volume]:
 
 def explain(request: Saliency, progress: Progress) -> None:
     finding = request.score.finding
+    assert finding
     effects = {role: one.voxels[0] for role, one in saliency_volumes(request.score, progress).items()}
     taken = bundles.manifest_of(request.score.model).recipe.preprocessing
     shown = replace(taken, depth_mm=_SLICE_MM, shapes=dict.fromkeys(effects, (1, _PIXELS, _PIXELS)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.cases.services import pseudonymiser
-from readerstudy.apps.predictions.lesions import lesion_id
+from readerstudy.apps.predictions.inputs.subjects import lesion_id
 from readerstudy.errors import InputError
 from readerstudy.stats.labels import listed
 from readerstudy.tables import findings as findings_table

@@ -8,15 +8,25 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import ProtectedError
 
-from cnn_service import bundle
+from cnn_service import bundle, recipe_for
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
-from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.cases.models import Cohort, Exam
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.predictions import bundles
 from readerstudy.apps.predictions.lesions import included_exams, require_for_volumes
-from readerstudy.apps.predictions.models import Saliency, Score, SiteComparison, TrainedModel, Trial, WithJob
+from readerstudy.apps.predictions.models import (
+    ExamMap,
+    Saliency,
+    Score,
+    SiteComparison,
+    TrackScore,
+    TrainedModel,
+    Trial,
+    WithJob,
+)
 from readerstudy.apps.predictions.tasks import JOB_KINDS
+from readerstudy.apps.truth.models import Track
 from readerstudy.errors import InputError
 
 
@@ -36,6 +46,7 @@ def cancel(subject: WithJob) -> None:
 
 @transaction.atomic
 def request_model(model: TrainedModel, cohorts: Iterable[Cohort], actor: User) -> TrainedModel:
+    recipe_for(model.family, model.preset, model.sequence_set)
     model.save()
     model.cohorts.set(cohorts)
     model.is_simulated = included_exams(model.cohorts.all()).filter(is_simulated=True).exists()
@@ -82,7 +93,7 @@ def try_on_cohort(model: TrainedModel, cohort: Cohort, actor: User) -> None:
     """A cohort that was tested before is tested afresh, since it may have grown."""
     trial, _ = Trial.objects.get_or_create(model=model, cohort=cohort)
     if not trial.is_busy:
-        Trial.objects.filter(pk=trial.pk).update(job=None, result=None)
+        Trial.objects.filter(pk=trial.pk).update(job=None, result=None, report=None)
     trail.record("model.test_requested", model, actor, cohort=cohort.pk)
     start(trial, actor)
 
@@ -107,3 +118,25 @@ def delete_comparison(comparison: SiteComparison, actor: User) -> None:
 
 def explain(score: Score, actor: User) -> None:
     start(Saliency.objects.get_or_create(score=score)[0], actor)
+
+
+@transaction.atomic
+def score_track(model: TrainedModel, track: Track, actor: User) -> TrackScore:
+    request, _ = TrackScore.objects.get_or_create(model=model, track=track)
+    _start_afresh(request, actor)
+    return request
+
+
+@transaction.atomic
+def map_exam(model: TrainedModel, exam: Exam, actor: User) -> ExamMap:
+    request, _ = ExamMap.objects.get_or_create(model=model, exam=exam)
+    _start_afresh(request, actor)
+    return request
+
+
+def _start_afresh(request: TrackScore | ExamMap, actor: User) -> None:
+    """An outline or the report's category may have changed since the last time."""
+    if not request.is_busy:
+        request.job = request.value = None
+        request.save(update_fields=["job", "value"])
+    start(request, actor)

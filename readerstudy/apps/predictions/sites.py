@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from django.db import transaction
 
@@ -32,7 +33,7 @@ def compare(comparison: SiteComparison, progress: Progress) -> None:
         return
     whole = cnn_service.recipe_for(comparison.family, comparison.preset)
     recipes = [cnn_service.recipe_for(whole.family, whole.preset, name) for name in comparison.sequence_sets]
-    needed = whole.only({role for recipe in recipes for role in recipe.sequences}).preprocessing
+    needed = whole.only({role for recipe in recipes for role in recipe.sequences})
     grouped = by_site(comparison.cohorts.all())
     sites = []
     for done, (name, cohorts) in enumerate(grouped.items()):
@@ -40,7 +41,10 @@ def compare(comparison: SiteComparison, progress: Progress) -> None:
         data = labelled_lesions(
             cohorts, comparison.significant_grade_group, needed, stage(progress, start, end, CUTTING)
         )
-        sites.append(transfer.Site(name, data.lesions, data.labels))
+        located = [not lesion.is_whole_exam for lesion in data.lesions]
+        sites.append(
+            transfer.Site(name, [*compress(data.lesions, located)], [*compress(data.labels, located)])
+        )
     found = transfer.compare_sites(
         sites,
         recipes,

@@ -1,29 +1,24 @@
 """Training a model on cohorts, scoring findings with it, and testing it on another cohort."""
 
 import tempfile
-from itertools import compress
 from pathlib import Path
 
-import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
 import cnn_service
-from cnn_service.bundle import CohortTest
 from cnn_service.contract import Progress as Share
-from cnn_service.evaluation import Cases
-from cnn_service.sequences import gap_note
+from cnn_service.report import REPORTS
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions import bundles
 from readerstudy.apps.predictions.checkpoints import RowCheckpoints
-from readerstudy.apps.predictions.lesions import NUMBER_MARK, cut_lesions, labelled_lesions
+from readerstudy.apps.predictions.lesions import cut_lesions, labelled_lesions
 from readerstudy.apps.predictions.models import Score, TrainedModel, Trial
-from readerstudy.apps.predictions.notes import independence_note
-from readerstudy.errors import InputError
+from readerstudy.apps.predictions.validation import validate
 
-CUTTING = "Cutting patches around the findings"
+CUTTING = "Preparing the exams"
 TRAINING = "Training the folds"
 SCORING = "Scoring the findings"
 
@@ -41,14 +36,10 @@ def train(model: TrainedModel, progress: Progress, to_score: QuerySet[Finding] |
     data = labelled_lesions(
         model.cohorts.all(),
         model.significant_grade_group,
-        recipe.preprocessing,
+        recipe,
         stage(progress, 0, 0.08, CUTTING),
     )
-    targets = (
-        {}
-        if to_score is None
-        else cut_lesions(to_score, recipe.preprocessing, stage(progress, 0.08, 0.1, CUTTING))
-    )
+    targets = {} if to_score is None else cut_lesions(to_score, recipe, stage(progress, 0.08, 0.1, CUTTING))
     row = TrainedModel.objects.filter(pk=model.pk)
 
     def show_curves(curves: list[list[float]]) -> None:
@@ -65,6 +56,7 @@ def train(model: TrainedModel, progress: Progress, to_score: QuerySet[Finding] |
             monitor,
             data.provenance,
             [*targets.values()],
+            data.notes,
         )
         stored = bundles.store(Path(folder))
     with transaction.atomic():
@@ -81,50 +73,35 @@ def train(model: TrainedModel, progress: Progress, to_score: QuerySet[Finding] |
 
 def score(model: TrainedModel, findings: QuerySet[Finding], progress: Progress) -> None:
     """A patient whom the model trained on gets the fold that left them out."""
-    if not findings.exclude(pk__in=Score.objects.filter(model=model).values("finding")).exists():
+    scored = Score.objects.filter(model=model, finding__isnull=False)
+    if not findings.exclude(pk__in=scored.values("finding")).exists():
         return
-    preprocessing = bundles.manifest_of(model).recipe.preprocessing
-    lesions = cut_lesions(findings, preprocessing, stage(progress, 0, 0.5, CUTTING))
+    lesions = cut_lesions(findings, bundles.manifest_of(model).recipe, stage(progress, 0, 0.5, CUTTING))
     with bundles.fetched(model) as folder:
         scores = cnn_service.predict(folder, list(lesions.values()), stage(progress, 0.5, 1, SCORING))
     rows = (
-        Score(model=model, finding_id=pk, value=one.value, head=one.head, fold=one.fold, gaps=one.gaps)
+        Score(
+            model=model,
+            finding_id=pk,
+            value=one.value,
+            head=one.head,
+            fold=one.fold,
+            gaps=one.gaps,
+            variants=one.variants,
+        )
         for pk, one in zip(lesions, scores, strict=True)
     )
     Score.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def test(trial: Trial, progress: Progress) -> None:
-    """On those of the cohort's patients who are new to the model, by its own meaning of significant."""
+    """By the model's own meaning of significant."""
     manifest, cohort = bundles.manifest_of(trial.model), trial.cohort
-    made_from = manifest.card.provenance
-    data = labelled_lesions(
-        [cohort],
-        made_from.significant_grade_group,
-        manifest.recipe.preprocessing,
-        stage(progress, 0, 0.5, CUTTING),
-    )
+    grade_group = manifest.card.provenance.significant_grade_group
+    data = labelled_lesions([cohort], grade_group, manifest.recipe, stage(progress, 0, 0.4, CUTTING))
     with bundles.fetched(trial.model) as folder:
-        scores = cnn_service.predict(folder, data.lesions, stage(progress, 0.5, 1, SCORING))
-    is_new = _are_new(data.lesions, manifest, cohort.site)
-    new = list(compress(scores, is_new))
-    values = np.where(is_new, [one.value for one in scores], np.nan)
-    performance = Cases.of(data.lesions, data.labels).by_zone(values)
-    if performance[0].auc is None:
-        raise InputError(
-            f"{len(new)} of the cohort's {len(scores)} lesions are of patients who are new to the model. "
-            "A test needs three such patients with a significant lesion, and three with another."
-        )
-    notes = [*independence_note(made_from, [cohort.site]), *gap_note([one.gaps for one in new])]
-    if known := len(scores) - len(new):
-        notes.append(f"{known} of {len(scores)} lesions are of training patients, and were left out.")
-    result = CohortTest(cohort.name, cohort.site, data.provenance.is_simulated, performance, notes)
-    Trial.objects.filter(pk=trial.pk).update(result=bundles.COHORT_TEST.dump_python(result, mode="json"))
-
-
-def _are_new(lesions: list[cnn_service.Lesion], manifest: cnn_service.Manifest, site: str) -> list[bool]:
-    """Two hospitals may use the same numbers, so at another site a number alone makes nobody known."""
-    known = {mark for fold in manifest.folds for mark in (*fold.patient_keys, *fold.fingerprints)}
-    if manifest.card.provenance.is_elsewhere(site):
-        known = {mark for mark in known if not mark.startswith(NUMBER_MARK)}
-    return [known.isdisjoint([lesion.patient_key, *lesion.fingerprints]) for lesion in lesions]
+        result, report = validate(folder, data, stage(progress, 0.4, 1, SCORING))
+    Trial.objects.filter(pk=trial.pk).update(
+        result=bundles.COHORT_TEST.dump_python(result, mode="json"),
+        report=report and REPORTS.dump_python(report, mode="json"),
+    )

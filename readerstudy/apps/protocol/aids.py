@@ -45,7 +45,7 @@ def finding_scores(model: TrainedModel, findings: QuerySet[Finding], progress: P
     """By the finding's id. A patient whom the model trained on gets the fold that left them out."""
     if not model.is_table:
         work.score(model, findings, progress)
-    return {score.finding_id: score for score in Score.objects.filter(model=model, finding__in=findings)}
+    return {score.subject_id: score for score in Score.objects.filter(model=model, finding__in=findings)}
 
 
 def _of_findings(protocol: Protocol, cases: Sequence[StudyCase], progress: Progress) -> Iterator[Aid]:

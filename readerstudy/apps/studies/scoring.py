@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from cnn_service.contract import ONE_HEAD
-from cnn_service.families import DEFAULT_FAMILY, family_named, recipe_for
+from cnn_service.families import DEFAULT_FAMILY, PIXELWISE, family_named, recipe_for
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Cohort, Finding
@@ -52,7 +53,7 @@ def train_model(
     sequences: str = "all",
 ) -> None:
     """It joins the study's models, in place of an earlier attempt that failed or was cancelled."""
-    _require_cases(study)
+    _require_cases(study, family)
     if is_scoring(study):
         raise InputError("A model is still at work. Wait for it, or cancel it.")
     title = CNN if family == DEFAULT_FAMILY else family_named(family).title
@@ -74,7 +75,7 @@ def train_model(
 
 @transaction.atomic
 def add_model(study: Study, model: TrainedModel, name: str, actor: User) -> None:
-    _require_cases(study)
+    _require_cases(study, model.family)
     if _TAKEN.fullmatch(name):
         raise InputError("The results use that name for readers. Give the model another.")
     if name.casefold() in _names(study):
@@ -142,15 +143,23 @@ def is_scoring(study: Study) -> bool:
     return any(reader.is_busy for reader in study.model_readers.select_related("job"))
 
 
+def study_scores(study: Study, model_ids: Iterable[int]) -> QuerySet[Score]:
+    """Of its findings or, where readers find them, of its exams."""
+    scores = Score.objects.filter(model__in=model_ids)
+    if study.task == Study.Task.DETECT:
+        return scores.filter(exam__in=study.exams())
+    return scores.filter(finding__in=study.findings())
+
+
 def model_scores(study: Study) -> list[ModelScores]:
     """Of each model that has scored every case."""
     complete = []
     for reader in study.model_readers.select_related("model"):
-        scores = list(Score.objects.filter(model=reader.model, finding__in=study.findings()))
+        scores = list(study_scores(study, [reader.model_id]))
         if scores and len(scores) == study.cases.count():
             notes = list(model_notes(reader.model, scores, study.significant_grade_group))
             complete.append(
-                ModelScores(reader.name, reader.model_id, {one.finding_id: one for one in scores}, notes)
+                ModelScores(reader.name, reader.model_id, {one.subject_id: one for one in scores}, notes)
             )
     return complete
 
@@ -161,10 +170,10 @@ def labelled_findings(study: Study) -> dict[str, Finding]:
     return {case.label: case.finding for case in cases if case.finding}
 
 
-def _require_cases(study: Study) -> None:
+def _require_cases(study: Study, family: str) -> None:
     require_unlocked(study)
-    if study.task != Study.Task.SCORE:
-        raise InputError("These models score given findings, so they have no part where readers find them.")
+    if study.task != Study.Task.SCORE and family != PIXELWISE:
+        raise InputError("This model scores given findings. Where readers find them, use a pixel-wise model.")
     if not study.cases.exists():
         raise InputError("Pick the study's cases first: a model is added to score them.")
 

@@ -10,12 +10,16 @@ _TRAINING_SHARE = 0.95
 @job(SCORE, Queue.MODELS)
 def score_study(reader_id: int, progress: Progress) -> None:
     # Imported here because every process loads the tasks, and only this one needs the models.
-    from readerstudy.apps.predictions import work
+    from readerstudy.apps.predictions import detection, work
 
     reader = ModelReader.objects.get(pk=reader_id)
     study, model = reader.study, reader.model
     start = 0.0 if model.bundle else _TRAINING_SHARE
     work.train(model, lambda share, step: progress(share * start, step), study.findings())
     # Until the study opens, its cases and their images may still change.
-    if not Study.objects.get(pk=study.pk).is_draft:
+    if Study.objects.get(pk=study.pk).is_draft:
+        return
+    if study.task == Study.Task.DETECT:
+        detection.score_exams(model, study.exams(), work.stage(progress, start, 1, "Mapping the exams"))
+    else:
         work.score(model, study.findings(), lambda share, step: progress(start + share * (1 - start), step))

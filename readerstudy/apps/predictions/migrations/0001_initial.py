@@ -8,9 +8,38 @@ class Migration(migrations.Migration):
     dependencies = [
         ("cases", "0001_initial"),
         ("jobs", "0001_initial"),
+        ("truth", "0001_initial"),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="BiasField",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("fingerprint", models.CharField(db_index=True, max_length=64)),
+                ("size", models.JSONField()),
+                ("affine", models.JSONField()),
+                ("dtype", models.CharField(max_length=16)),
+                ("slope", models.FloatField()),
+                ("intercept", models.FloatField()),
+                ("file", models.CharField(max_length=100)),
+                ("slice_lengths", models.JSONField()),
+                (
+                    "series",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="cases.series"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.CreateModel(
             name="Score",
             fields=[
@@ -24,10 +53,24 @@ class Migration(migrations.Migration):
                 ("head", models.CharField(max_length=16)),
                 ("fold", models.PositiveSmallIntegerField(null=True)),
                 ("gaps", models.JSONField(default=list)),
+                ("variants", models.JSONField(default=dict)),
+                ("marks", models.JSONField(default=list)),
+                (
+                    "exam",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="cases.exam",
+                    ),
+                ),
                 (
                     "finding",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="cases.finding"
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="cases.finding",
                     ),
                 ),
             ],
@@ -150,6 +193,47 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ExamMap",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("value", models.FloatField(null=True)),
+                ("marks", models.JSONField(default=list)),
+                ("fold", models.PositiveSmallIntegerField(null=True)),
+                ("size", models.JSONField(null=True)),
+                ("affine", models.JSONField(null=True)),
+                ("content", models.BinaryField(default=b"")),
+                (
+                    "exam",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="cases.exam"
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="predictions.trainedmodel",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Checkpoint",
             fields=[
                 (
@@ -191,6 +275,7 @@ class Migration(migrations.Migration):
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("result", models.JSONField(null=True)),
+                ("report", models.JSONField(null=True)),
                 (
                     "cohort",
                     models.ForeignKey(
@@ -219,9 +304,60 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.CreateModel(
+            name="TrackScore",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("value", models.FloatField(null=True)),
+                ("category", models.PositiveSmallIntegerField(null=True)),
+                ("fold", models.PositiveSmallIntegerField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "track",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="truth.track"
+                    ),
+                ),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="predictions.trainedmodel",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("model", "track"), name="track_score_once_a_model")
+                ],
+            },
+        ),
         migrations.AddConstraint(
             model_name="score",
             constraint=models.UniqueConstraint(fields=("model", "finding"), name="score_once_a_model"),
+        ),
+        migrations.AddConstraint(
+            model_name="score",
+            constraint=models.UniqueConstraint(fields=("model", "exam"), name="exam_score_once_a_model"),
+        ),
+        migrations.AddConstraint(
+            model_name="exammap",
+            constraint=models.UniqueConstraint(fields=("model", "exam"), name="map_once_a_model"),
         ),
         migrations.AddConstraint(
             model_name="trial",

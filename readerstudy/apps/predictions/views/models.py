@@ -1,17 +1,18 @@
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user
 from readerstudy.apps.audit import trail
-from readerstudy.apps.pages import download, refusal_shown
+from readerstudy.apps.pages import download, refusal_shown, svg_response
 from readerstudy.apps.predictions import bundles, cards, services
 from readerstudy.apps.predictions.forms import BundleForm, NewModelForm, TrialForm
 from readerstudy.apps.predictions.models import TrainedModel
+from readerstudy.stats.wording import SIMULATED
 
 _MODELS_A_PAGE = 20
 
@@ -36,10 +37,11 @@ def new(request: HttpRequest) -> HttpResponse:
     form, user = NewModelForm(request.POST), signed_in_user(request)
     if not form.is_valid():
         return _list_page(request, form=form)
-    with transaction.atomic():
+    with refusal_shown(request, form), transaction.atomic():
         requested = services.request_model(form.model(), form.cleaned_data["cohorts"], user)
         services.start(requested, user)
-    return redirect("predictions:model", requested.pk)
+        return redirect("predictions:model", requested.pk)
+    return _list_page(request, form=form)
 
 
 @coordinators_only
@@ -63,13 +65,33 @@ def _list_page(request: HttpRequest, **posted: NewModelForm | BundleForm) -> Htt
 @coordinators_only
 def model(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(_listed(), pk=pk)
+    shown, own = cards.shown(found), list(found.trials.filter(result__isnull=False))
+    # The tests that came with a bundle are first on the card, and have no report.
+    tests = shown.manifest.card.tests if shown.manifest else []
+    reports = [*[(None, None)] * (len(tests) - len(own)), *((one, cards.trial_report(one)) for one in own)]
     context = {
-        "shown": cards.shown(found),
+        "shown": shown,
+        "report": cards.training_report(found),
+        "tests": [(test, *made) for test, made in zip(tests, reports, strict=False)],
         "unfinished_trials": found.trials.filter(result__isnull=True).select_related("job", "cohort"),
         "trial_form": TrialForm(),
         "notice": cards.SIMULATION_NOTICE if found.is_simulated else "",
     }
     return render(request, "predictions/model.html", context)
+
+
+@coordinators_only
+def curves(request: HttpRequest, pk: int, trial_pk: int | None = None) -> HttpResponse:
+    # Imported here, so that the web server starts without matplotlib.
+    from readerstudy.apps.predictions.plots import report_curves
+
+    found = _finished(pk)
+    trial = get_object_or_404(found.trials, pk=trial_pk) if trial_pk else None
+    report = cards.trial_report(trial) if trial else cards.training_report(found)
+    if not report or not report.plots:
+        raise Http404
+    is_simulated = found.is_simulated or (trial and trial.cohort.simulation_notice())
+    return svg_response(report_curves(report.plots).svg(SIMULATED if is_simulated else ""))
 
 
 @coordinators_only

@@ -5,16 +5,26 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from cnn_service.families import PIXELWISE
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.pages import refusal_shown
 from readerstudy.apps.predictions import cards
-from readerstudy.apps.predictions.forms import BundleForm, ExistingModelForm, ScoreTableForm, TrainingForm
+from readerstudy.apps.predictions.forms import (
+    NETWORKS,
+    RADIOMICS,
+    BundleForm,
+    ExistingModelForm,
+    ScoreTableForm,
+    TrainingForm,
+)
 from readerstudy.apps.predictions.models import TrainedModel
 from readerstudy.apps.predictions.notes import model_notes
 from readerstudy.apps.studies import scoring
 from readerstudy.apps.studies.access import team_study
 from readerstudy.apps.studies.models import ModelReader, Study
+
+_RADIOMICS = "radiomics"
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,11 @@ def model(request: HttpRequest, slug: str) -> HttpResponse:
 @coordinators_only
 @require_POST
 def train(request: HttpRequest, slug: str) -> HttpResponse:
-    study, form = team_study(request, slug), TrainingForm(request.POST)
+    is_radiomics = f"{_RADIOMICS}-kind" in request.POST
+    study, form = (
+        team_study(request, slug),
+        TrainingForm(request.POST, prefix=_RADIOMICS if is_radiomics else None),
+    )
     if form.is_valid():
         given = form.cleaned_data
         family, preset = given["kind"]
@@ -48,13 +62,14 @@ def train(request: HttpRequest, slug: str) -> HttpResponse:
                 study, given["cohorts"], preset, signed_in_user(request), family, given["sequences"]
             )
             return redirect("studies:model", slug)
-    return _page(request, study, form=form)
+    return _page(request, study, **{"radiomics_form" if is_radiomics else "form": form})
 
 
 @coordinators_only
 @require_POST
 def add_existing(request: HttpRequest, slug: str) -> HttpResponse:
-    study, form = team_study(request, slug), ExistingModelForm(request.POST, prefix="existing")
+    study = team_study(request, slug)
+    form = ExistingModelForm(request.POST, prefix="existing", models=TrainedModel.objects.exclude(bundle=""))
     if form.is_valid():
         chosen = form.cleaned_data["model"]
         with refusal_shown(request, form):
@@ -121,12 +136,18 @@ def _page(request: HttpRequest, study: Study, **posted: Form) -> HttpResponse:
         held_out = sum(score.fold is not None for score in scores)
         entries.append(_Entry(reader, cards.shown(reader.model), notes, held_out, len(scores) - held_out))
     unused = TrainedModel.objects.exclude(bundle="").exclude(pk__in=study.model_readers.values("model"))
+    finds, initial = study.task == Study.Task.DETECT, {"cohorts": study.cohorts.all()}
+    unused = unused.filter(family=PIXELWISE) if finds else unused
     context = {
         "study": study,
         "entries": entries,
         "is_busy": any(entry.reader.is_busy for entry in entries),
-        "form": TrainingForm(initial={"cohorts": study.cohorts.all()}),
-        "existing_form": ExistingModelForm(prefix="existing") if unused.exists() else None,
+        "form": TrainingForm(initial=initial, families=NETWORKS),
+        "radiomics_form": TrainingForm(
+            initial=initial, prefix=_RADIOMICS, families=[PIXELWISE] if finds else RADIOMICS
+        ),
+        "finds": finds,
+        "existing_form": ExistingModelForm(prefix="existing", models=unused) if unused.exists() else None,
         "bundle_form": BundleForm(prefix="bundle"),
         "table_form": ScoreTableForm(prefix="table"),
     }

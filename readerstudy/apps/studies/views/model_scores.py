@@ -8,6 +8,7 @@ from cnn_service.sequences import labels
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
 from readerstudy.apps.pages import download
 from readerstudy.apps.predictions import services as predictions
+from readerstudy.apps.predictions.bundles import manifest_of
 from readerstudy.apps.predictions.models import Saliency, Score
 from readerstudy.apps.predictions.score_table import blank_rows
 from readerstudy.apps.studies import scoring
@@ -31,14 +32,14 @@ def scores(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     reader = model_reader(request, slug, pk)
     cases = reader.study.cases.select_related("finding", "exam__patient")
     page = Paginator(cases, _CASES_A_PAGE).get_page(request.GET.get("page"))
-    found = Score.objects.filter(model=reader.model, finding__in=[case.finding_id for case in page])
-    by_finding = {one.finding_id: one for one in found}
+    by_subject = {one.subject_id: one for one in scoring.study_scores(reader.study, [reader.model_id])}
     rows = [
         (case, score, labels(map(Role, score.gaps)))
         for case in page
-        if (score := by_finding.get(case.subject_id))
+        if (score := by_subject.get(case.subject_id))
     ]
     context = {"study": reader.study, "reader": reader, "page": page, "rows": rows}
+    context["has_saliency"] = _has_saliency(reader)
     return render(request, "predictions/scores.html", context)
 
 
@@ -68,8 +69,12 @@ def saliency_picture(request: HttpRequest, slug: str, pk: int, number: int) -> H
     )
 
 
+def _has_saliency(reader: ModelReader) -> bool:
+    return bool(reader.model.bundle) and manifest_of(reader.model).recipe.takes_patches
+
+
 def _explicable(reader: ModelReader, number: int) -> tuple[StudyCase, Score]:
-    if reader.model.is_table:
+    if not _has_saliency(reader):
         raise Http404
     case = get_object_or_404(reader.study.cases, number=number)
     return case, get_object_or_404(Score, model=reader.model, finding=case.subject_id)

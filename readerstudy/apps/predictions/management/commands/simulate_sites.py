@@ -1,17 +1,12 @@
-import io
-import tempfile
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
-
-from django.core.management import call_command
 
 from readerstudy.apps.cases.services import slug_of
 from readerstudy.apps.command import HomeCommand
+from readerstudy.apps.predictions.phantoms import import_phantoms
+from readerstudy.apps.predictions.work import stage
 from readerstudy.errors import InputError
-from readerstudy.simulation.cohort import write_findings
-from readerstudy.simulation.exam_files import write_exam
-from readerstudy.simulation.sites import MAX_PATIENTS, SITES, plan_site
+from readerstudy.simulation.sites import MAX_PATIENTS, RADIOMICS_SITES, SITES, plan_site
 
 
 class Command(HomeCommand):
@@ -21,19 +16,14 @@ class Command(HomeCommand):
         parser.add_argument(
             "--patients", type=int, default=50, help="At each site, with two lesions each on average."
         )
+        parser.add_argument(
+            "--radiomics", action="store_true", help="Two other sites, with raw DCE and the bladder in view."
+        )
 
-    def handle(self, *args: Any, patients: int, **options: Any) -> None:
+    def handle(self, *args: Any, patients: int, radiomics: bool, **options: Any) -> None:
         if not 2 <= patients <= MAX_PATIENTS:
             raise InputError(f"--patients must be from 2 to {MAX_PATIENTS}.")
-        for number, (name, protocol) in enumerate(SITES.items()):
-            planned = plan_site(number, patients)
-            with tempfile.TemporaryDirectory() as folder:
-                exams, table = Path(folder, "exams"), Path(folder, "findings.csv")
-                for done, patient in enumerate(planned):
-                    self.progress((number + done / patients) / len(SITES), f"Scanning phantoms for {name}")
-                    write_exam(patient, exams, protocol)
-                write_findings(planned, table)
-                call_command(
-                    "import_cases", name, str(exams), findings=table, site=name, stdout=io.StringIO()
-                )
+        for done, (name, protocol) in enumerate((RADIOMICS_SITES if radiomics else SITES).items()):
+            progress = stage(self.progress, done / 2, (done + 1) / 2, f"Scanning phantoms for {name}")
+            import_phantoms(name, plan_site(done + len(SITES) * radiomics, patients), protocol, progress)
             self.stdout.write(slug_of(name))

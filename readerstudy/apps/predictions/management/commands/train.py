@@ -6,14 +6,15 @@ from typing import Any
 
 import cnn_service
 from cnn_service.families import SEQUENCE_SETS, recipe_for_slices
-from cnn_service.sequences import labels
+from cnn_service.report import REPORT
+from cnn_service.sequences import inputs
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.command import HomeCommand
-from readerstudy.apps.predictions import cards, slice_folder
+from readerstudy.apps.predictions import cards
 from readerstudy.apps.predictions.checkpoints import FolderCheckpoints
-from readerstudy.apps.predictions.lesions import Labelled, labelled_lesions
 from readerstudy.apps.predictions.management import options as shared
+from readerstudy.apps.predictions.management.printing import result_lines
 from readerstudy.apps.predictions.work import CUTTING, TRAINING, stage
 from readerstudy.errors import InputError
 from readerstudy.tables.writer import csv_bytes
@@ -39,7 +40,9 @@ class Command(HomeCommand):
         shared.use_weights(options["weights"])
         source = shared.folder_or_cohorts(options["data"])
         recipe = _recipe(source, options)
-        data = self._data(source, options["grade_group"], recipe)
+        for cohort in [] if isinstance(source, Path) else source:
+            trail.record("cohort.trained_on", cohort, None, family=recipe.family)
+        data = shared.labelled(source, options["grade_group"], recipe, stage(self.progress, 0, 0, CUTTING))
         out.mkdir(parents=True, exist_ok=True)
         checkpoints = FolderCheckpoints(out / "checkpoints-of-unfinished-training")
         monitor = cnn_service.Monitor(
@@ -47,7 +50,15 @@ class Command(HomeCommand):
         )
         try:
             training = cnn_service.train(
-                data.lesions, data.labels, out, recipe, options["seed"], monitor, data.provenance
+                data.lesions,
+                data.labels,
+                out,
+                recipe,
+                options["seed"],
+                monitor,
+                data.provenance,
+                (),
+                data.notes,
             )
         except KeyboardInterrupt:
             raise InputError("Stopped. Run the same command again to go on from here.") from None
@@ -55,41 +66,34 @@ class Command(HomeCommand):
         rows = ((one.lesion_id, truth[one.lesion_id], one.value) for one in training.out_of_fold)
         (out / OUT_OF_FOLD).write_bytes(csv_bytes([("lesion_id", "truth", "score"), *rows]))
         checkpoints.clear()
-        self._print(training.manifest, options["as_json"])
-        self.say(f"The bundle is in {out}. Its {OUT_OF_FOLD} holds truth: leave that out when you share it.")
-
-    def _data(self, source: Path | list[Cohort], grade_group: int, recipe: cnn_service.Recipe) -> Labelled:
-        if isinstance(source, Path):
-            return slice_folder.read_labelled(source, grade_group, recipe.preprocessing)
-        for cohort in source:
-            trail.record("cohort.trained_on", cohort, None, family=recipe.family)
-        return labelled_lesions(
-            source, grade_group, recipe.preprocessing, stage(self.progress, 0, 0, CUTTING)
-        )
+        self._print(training, options["as_json"])
+        private = f"{OUT_OF_FOLD} and {REPORT}" if training.report else OUT_OF_FOLD
+        self.say(f"The bundle is in {out}. Leave out its {private} when you share it, to keep truth private.")
 
     def _note_loss(self, curves: list[list[float]]) -> None:
         self._step = f"Training fold {len(curves)}, loss {curves[-1][-1]:.3f}"
 
-    def _print(self, manifest: cnn_service.Manifest, as_json: bool) -> None:
-        card, sequences = manifest.card, labels(manifest.recipe.sequences)
+    def _print(self, training: cnn_service.Training, as_json: bool) -> None:
+        manifest, report = training.manifest, training.report
+        card, taken = manifest.card, inputs(manifest.recipe)
         if as_json:
-            self.stdout.write(json.dumps({"sequences": sequences, **asdict(card)}, indent=2))
+            described = {"sequences": taken, **asdict(card), "report": report and asdict(report)}
+            self.stdout.write(json.dumps(described, indent=2))
             return
         if card.provenance.is_simulated:
             self.stdout.write(cards.SIMULATION_NOTICE)
-        self.stdout.write(f"{cards.kind(manifest.recipe.family, manifest.recipe.preset)}, on {sequences}")
+        self.stdout.write(f"{cards.kind(manifest.recipe.family, manifest.recipe.preset)}, on {taken}")
         self.stdout.write(
             f"{card.patients} patients in {len(manifest.folds)} folds. Out of fold, with 95% intervals:"
         )
-        for one in card.out_of_fold:
-            figures = f"AUC {one.auc}  accuracy {one.accuracy}" if one.auc else "too few patients"
-            self.stdout.write(f"  {one.zone:<4}{one.lesions:>5} lesions  {figures}")
-        for note in (*card.notes, card.site_note):
-            self.stdout.write(note)
+        for line in result_lines(card.out_of_fold, [*card.notes, card.site_note], report):
+            self.stdout.write(line)
 
 
 def _recipe(source: Path | list[Cohort], options: dict[str, Any]) -> cnn_service.Recipe:
-    choose = recipe_for_slices if isinstance(source, Path) else cnn_service.recipe_for
+    choose = (
+        recipe_for_slices if isinstance(source, Path) and not source.is_file() else cnn_service.recipe_for
+    )
     recipe = choose(options["model"], options["preset"], options["sequences"])
     if options["steps"] is None:
         return recipe

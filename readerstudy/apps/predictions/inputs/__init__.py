@@ -1,0 +1,1 @@
+"""From a cohort's rows to what each kind of model takes."""

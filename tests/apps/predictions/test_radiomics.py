@@ -1,0 +1,222 @@
+"""The three systems in the running product, on phantoms."""
+
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.urls import reverse
+
+from cnn_service import read_manifest
+from readerstudy.apps.analysis.study_table import study_table
+from readerstudy.apps.cases.models import AnatomyMask, Finding
+from readerstudy.apps.erasure.services import erase_patient
+from readerstudy.apps.predictions import bundles, detection, services
+from readerstudy.apps.predictions.inputs import scans
+from readerstudy.apps.predictions.models import BiasField, ExamMap, Score, TrackScore, TrainedModel
+from readerstudy.apps.reading.answers import Answer, Lesion
+from readerstudy.apps.reading.models import ReadingForm
+from readerstudy.apps.reading.services import submit_reading
+from readerstudy.apps.studies import scoring
+from readerstudy.apps.studies import services as study_services
+from readerstudy.apps.studies.candidates import outcomes
+from readerstudy.apps.truth import tracks
+from readerstudy.apps.truth.models import (
+    DrawnOutline,
+    ExamTruth,
+    FindingTruth,
+    LesionMask,
+    ReportedCategory,
+    Track,
+)
+from readerstudy.errors import InputError
+from readerstudy.stats import analyze, analyze_froc
+from tests.support import studies
+from tests.support.phantoms import phantom_cohort, quick_presets, trained
+
+pytestmark = pytest.mark.django_db
+
+
+def fold_that_left_out(model, exam):
+    (number,) = (f.number for f in bundles.manifest_of(model).folds if exam.patient.key in f.patient_keys)
+    return number
+
+
+def test_zone_classifiers_train_from_the_page_and_stand_beside_the_readers_calls(coordinator):
+    cohort = phantom_cohort(patients=10)
+    study = studies.draft(source=cohort)
+    form = ReadingForm.of(study)
+    form.own_questions, form.analysed_answer = [{"text": "Pattern 4?", "choices": ["No", "Yes"]}], "q1"
+    form.save()
+    posted = {"cohorts": [cohort.pk], "kind": "zone-classifiers 10-rounds", "sequences": "all"}
+    coordinator.post(
+        reverse("studies:train", args=[study.slug]), {f"radiomics-{k}": v for k, v in posted.items()}
+    )
+    with quick_presets("zone-classifiers"):
+        studies.run_jobs()
+    model = study.model_readers.get().model
+    assert not [note for note in bundles.manifest_of(model).card.notes if "was not used" in note]
+    page = coordinator.get(reverse("predictions:model", args=[model.pk])).text
+    for shown in ("PZ: five classifiers", "Iman and Davenport", "Naive Bayes", "At 50% specificity"):
+        assert shown in page
+    assert b"<svg" in coordinator.get(reverse("predictions:curves", args=[model.pk])).content
+    downloaded = zipfile.ZipFile(
+        io.BytesIO(coordinator.get(reverse("predictions:bundle", args=[model.pk])).content)
+    )
+    assert sorted(downloaded.namelist()) == [*(f"fold-{n}.safetensors" for n in range(1, 6)), "manifest.json"]
+
+    study_services.open_study(study, studies.admin())
+    studies.run_jobs()
+    for score in Score.objects.all():
+        assert score.fold == fold_that_left_out(model, score.finding.exam)
+    for reader in study.readers.all():
+        for number, assignment in enumerate(reader.assignments.all()):
+            answer = Answer(
+                lesions=(Lesion(zone="PZ", t2=3, dwi=3 + number % 2),),
+                questions={"q1": ["No", "Yes"][number % 2]},
+            )
+            submit_reading(assignment, answer, active_s=30)
+    (at_yes,) = (one for one in analyze(study_table(study).ratings).thresholds if one.threshold == 1)
+    assert {one.modality for one in at_yes.sensitivity.estimates} >= {
+        "unaided",
+        "at 50% specificity",
+        "at the radiologists' specificity",
+        "at the ideal corner",
+    }
+
+    AnatomyMask.objects.filter(kind="urine", exam=cohort.exams.first()).delete()
+    with (
+        bundles.fetched(model) as folder,
+        pytest.raises(InputError, match=r"needs a urine reference for P-\w+-E"),
+    ):
+        call_command("predict", folder, cohort.slug, out=folder / "scores.csv")
+
+
+def test_simulated_biopsy_scores_tracks_with_the_reports_category_and_runs_n4_once(
+    coordinator, monkeypatch, tmp_path, django_capture_on_commit_callbacks
+):
+    cohort, runs = phantom_cohort(), []
+    monkeypatch.setattr(scans, "bias_field", lambda t2, n4=scans.bias_field: runs.append(1) or n4(t2))
+    model = trained("simulated-biopsy", cohort)
+    card = bundles.manifest_of(model).card
+    assert card.out_of_fold[0].lesions == Track.objects.count() == 36
+    assert not any("ICC" in note for note in card.notes)
+    page = coordinator.get(reverse("predictions:model", args=[model.pk])).text
+    for shown in ("Shape only", "PI-RADS only", "SVM, PI-RADS + 2", "DeLong", "of 107, on"):
+        assert shown in page
+
+    finding = Finding.objects.first()
+    exam, centre = finding.exam, np.array(finding.position_lps_mm)
+    ReportedCategory.objects.filter(finding=finding).update(category=5)
+    through, beside = (
+        tracks.add_track(exam, np.add(centre, [x, 0, -6]), np.add(centre, [x, 0, 6]), studies.admin())
+        for x in (0, 20 * np.sign(exam.series.first().grid.centre_lps_mm[0] - centre[0]))
+    )
+    requests = [services.score_track(model, track, studies.admin()) for track in (through, beside)]
+    studies.run_jobs()
+    assert [(one.category, one.fold) for one in TrackScore.objects.order_by("pk")] == [
+        (category, fold_that_left_out(model, exam)) for category in (5, 1)
+    ]
+    assert all(0 < one.value < 1 for one in TrackScore.objects.all())
+    assert len(runs) == 6
+
+    ReportedCategory.objects.filter(finding=finding).delete()
+    services.score_track(model, through, studies.admin())
+    studies.run_jobs()
+    requests[0].refresh_from_db()
+    assert requests[0].value is None
+    assert "needs the report's PI-RADS" in requests[0].job.message
+
+    kept = BiasField.objects.get(series__exam=exam).file
+    with django_capture_on_commit_callbacks(execute=True):
+        erase_patient(exam.patient, studies.admin())
+    assert not default_storage.exists(kept)
+    assert not TrackScore.objects.exists()
+    assert not Track.objects.filter(exam=exam.pk).exists()
+
+
+def test_simulated_biopsy_says_when_it_skips_the_icc_filter_and_is_validated_on_new_patients_only(tmp_path):
+    phantom_cohort("home")
+    Track.objects.update(repeats=[])
+    with quick_presets("simulated-biopsy"):
+        call_command("train", "simulated-biopsy", "home", out=tmp_path, stdout=io.StringIO())
+    assert any("The ICC filter was skipped" in note for note in read_manifest(tmp_path).card.notes)
+    phantom_cohort("away", first=11)
+    printed = io.StringIO()
+    call_command("validate", tmp_path, "home", "away", as_json=True, stdout=printed)
+    result = json.loads(printed.getvalue())
+    assert result["performance"][0]["lesions"] == 36
+    assert "36 of 72 lesions are of training patients, and were left out." in result["notes"]
+    assert "Differences in AUC" in [table["title"] for table in result["report"]["tables"]]
+
+
+def test_pixelwise_model_maps_exams_without_their_truth_and_joins_the_readers_froc(coordinator):
+    cohort = phantom_cohort()
+    for truth in FindingTruth.objects.filter(stated_significant=False):
+        ExamTruth.objects.create(exam=truth.finding.exam, stated_significant=False)
+    # A healthy exam with no finding counts in the FROC, and at no point.
+    FindingTruth.objects.filter(stated_significant=False).last().finding.delete()
+    model = trained("pixelwise", cohort)
+    card = bundles.manifest_of(model).card
+    assert (card.patients, card.out_of_fold[0].lesions) == (6, 5)
+    page = coordinator.get(reverse("predictions:model", args=[model.pk])).text
+    for shown in ("The four learners: wAFROC", "XGBoost", "Boosted parallel random forest"):
+        assert shown in page
+
+    study = studies.draft(source=cohort, task="detect")
+    with pytest.raises(InputError, match="use a pixel-wise model"):
+        scoring.train_model(study, [cohort], "", studies.admin())
+    scoring.add_model(study, model, "Detector", studies.admin())
+    studies.run_jobs()
+    study_services.open_study(study, studies.admin())
+    studies.run_jobs()
+    assert (
+        "6 exams were scored by the fold" in coordinator.get(reverse("studies:model", args=[study.slug])).text
+    )
+    truth = outcomes(study)
+    for reader in study.readers.all():
+        for assignment in reader.assignments.all():
+            found = assignment.case.exam.findings.all() if truth[assignment.case.exam_id] else []
+            marks = [
+                Lesion(zone="PZ", t2=4, dwi=4, position_lps_mm=tuple(one.position_lps_mm)) for one in found
+            ]
+            submit_reading(
+                assignment,
+                Answer(lesions=tuple(marks), no_lesion=not marks, no_lesion_category=None if marks else 2),
+                active_s=30,
+            )
+    estimates = analyze_froc(study_table(study).marks).estimates
+    assert [one.readers for one in estimates if one.algorithm] == [("Detector",)]
+
+    exam = FindingTruth.objects.filter(stated_significant=True).first().finding.exam
+    scored = Score.objects.get(exam=exam)
+    assert scored.fold == fold_that_left_out(model, exam)
+    LesionMask.objects.all().delete()
+    FindingTruth.objects.all().delete()
+    volume, highest = detection.detect(model, exam)
+    assert highest == scored.value
+    services.map_exam(model, exam, studies.admin())
+    studies.run_jobs()
+    np.testing.assert_allclose(ExamMap.objects.get().volume().values(), volume.values(), atol=1 / 500)
+
+    exam.anatomy_masks.all().delete()
+    exam.series.filter(role="dwi").delete()
+    assert not DrawnOutline.objects.exists()
+    with pytest.raises(InputError, match=f"a gland outline for {exam.patient.pseudonym}.*the DWI series"):
+        detection.detect(model, exam)
+
+
+def test_a_model_that_cannot_do_without_a_sequence_is_refused_on_the_form(coordinator):
+    posted = {
+        "name": "M",
+        "kind": "pixelwise bprf",
+        "sequences": "t2",
+        "significant_grade_group": 2,
+        "seed": 0,
+    }
+    page = coordinator.post(reverse("predictions:new"), posted | {"cohorts": [studies.filled_cohort(2).pk]})
+    assert "Pixel-wise detection needs ADC and DWI" in page.text
+    assert not TrainedModel.objects.exists()
