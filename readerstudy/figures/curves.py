@@ -30,6 +30,8 @@ def roc_curves_by_stratum(result: Analysis) -> Drawing | None:
         if stratum.estimates
     ]
     caption = "A small stratum is descriptive: its curves rest on few patients."
+    if len(_by_modality(result.estimates)) > 1:
+        caption += " They are those of the first plot of the ROC curves."
     colours = colours_of(result.estimates)
     return _roc_drawing("roc-by-stratum", "ROC curves by stratum", caption, plots, colours) if plots else None
 

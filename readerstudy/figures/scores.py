@@ -17,8 +17,13 @@ _MOST_NUMBERED_CASES, _MOST_NAMED_READERS = 60, 60
 
 def scores_by_case(ratings: Ratings) -> Drawing:
     panels = find_panels(ratings.columns)
+    # "with ..." is an average made afterwards, which nobody gave.
+    arms = [
+        panels[0],
+        *(one for one in panels[1:] if not (one.algorithm or one.group or one.modality.startswith("with "))),
+    ]
     rows = [
-        *panels[0].columns,
+        *(column for arm in arms for column in arm.columns),
         *(panel.columns[0] for panel in panels[1:] if panel.algorithm and panel.modality == "binned"),
     ]
     scores = ratings.scores[rows]
@@ -30,7 +35,8 @@ def scores_by_case(ratings: Ratings) -> Drawing:
     is_five_point = set(np.unique(scores[~np.isnan(scores)])) <= {1, 2, 3, 4, 5}
     columns = [ratings.columns[row] for row in rows]
     names = [
-        label(f"{c.reader} ({c.modality if c.algorithm else c.group})".removesuffix(" ()")) for c in columns
+        label(f"{c.reader} ({c.modality if c.algorithm or len(arms) > 1 else c.group})".removesuffix(" ()"))
+        for c in columns
     ]
 
     def draw(figure: Figure) -> None:
