@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 from django.core.files.uploadedfile import TemporaryUploadedFile
@@ -41,6 +42,9 @@ class NamelessUploadHandler(TemporaryFileUploadHandler):
         request.close = self._closing.close  # type: ignore[method-assign]
 
     def new_file(self, field_name: str, file_name: str, *args: Any, **kwargs: Any) -> None:
+        # The check against forgery reads the body before any view has asked who is sending it.
+        if getattr(self.request.user, "is_reader", True):  # type: ignore[union-attr]
+            raise PermissionDenied
         super().new_file(field_name, "upload", *args, **kwargs)
         self.file.name = file_name
         self._closing.callback(self.file.close)

@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 
@@ -12,7 +13,7 @@ from readerstudy.apps.jobs.models import Job
 from readerstudy.apps.jobs.services import sweep
 from tests.support import exams
 from tests.support.importing import cohort
-from tests.support.studies import admin, run_jobs
+from tests.support.studies import account, admin, run_jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -52,6 +53,12 @@ def test_an_upload_past_the_limit_is_refused_and_leaves_nothing(send, monkeypatc
     monkeypatch.setattr(uploads, "MAX_UPLOAD_BYTES", 100)
     assert "at most" in send()["error"]
     assert (Upload.objects.count(), waiting()) == (0, [])
+
+
+def test_only_staff_can_put_a_file_on_the_disk(client):
+    assert client.post("/sign-in/", {"file": io.BytesIO(b"content")}).status_code == 403
+    client.force_login(account("reader"))
+    assert client.post("/password/", {"file": io.BytesIO(b"content")}).status_code == 403
 
 
 def test_a_cancelled_upload_is_deleted_by_the_sweep(client, send):
