@@ -1,4 +1,4 @@
-"""An installation with one of everything that a URL can name, all of it under names that would run as code."""
+"""An installation with one of everything that a URL can name, under names that would run as code."""
 
 import tempfile
 from pathlib import Path
