@@ -8,7 +8,8 @@ import numpy as np
 from django.db.models import Count, Max, QuerySet
 
 from readerstudy.apps.analysis.marks import Matcher
-from readerstudy.apps.predictions.notes import UNVERIFIED
+from readerstudy.apps.predictions.bundles import manifest_of
+from readerstudy.apps.predictions.notes import UNVERIFIED, independence_note, model_notes
 from readerstudy.apps.predictions.operating_points import CALLS_NOTE, model_calls
 from readerstudy.apps.reading.models import Reading, ReadingForm
 from readerstudy.apps.reading.results import SubmittedReading, analysed_answer, submitted_readings
@@ -151,8 +152,14 @@ class _Builder:
         self.columns[Column(DETECTOR, RAW, algorithm=True)] = raw
         self.columns[Column(DETECTOR, BINNED, algorithm=True)] = binned
         self.notes.append(f"{DETECTOR}: each exam's highest score, and the category that readers were shown.")
-        if not self.study.protocol.detector_id:
-            self.notes.append(f"{DETECTOR}: these are uploaded maps, with {UNVERIFIED}.")
+        notes = [f"these are uploaded maps, with {UNVERIFIED}."]
+        if model := self.study.protocol.detector:
+            sites = self.study.exams().values_list("cohort__site", flat=True)
+            notes = [
+                *independence_note(manifest_of(model).card.provenance, sites),
+                *model_notes(model, [], self.study.significant_grade_group),
+            ]
+        self.notes += [f"{DETECTOR}: {note}" for note in notes]
 
     def _add_combinations(self, categories: FloatArray, bins: dict[str, FloatArray]) -> None:
         self.notes.append(_COMBINATION_NOTE)

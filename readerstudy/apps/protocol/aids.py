@@ -12,6 +12,7 @@ from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions import work
+from readerstudy.apps.predictions.detection import detect
 from readerstudy.apps.predictions.models import Score, TrainedModel
 from readerstudy.apps.predictions.overlay import saliency_volumes
 from readerstudy.apps.protocol.overlays import overlay_fields
@@ -68,12 +69,17 @@ def _of_findings(protocol: Protocol, cases: Sequence[StudyCase], progress: Progr
 
 
 def _of_exams(protocol: Protocol, cases: Sequence[StudyCase], progress: Progress) -> Iterator[Aid]:
-    """It looks at no finding and no mask."""
+    """It looks at no finding and no lesion mask."""
     for done, case in enumerate(cases):
         progress(done / len(cases), "Preparing each exam's map")
-        maps = protocol.study.detection_maps.filter(exam=case.exam)
-        overlay: dict[str, Any] = dict(maps.values("size", "affine", "strengths", "highest").get())
-        highest = overlay.pop("highest")
+        overlay: dict[str, Any]
+        if protocol.detector:
+            probability, highest = detect(protocol.detector, case.exam)
+            overlay = overlay_fields(probability)
+        else:
+            maps = protocol.study.detection_maps.filter(exam=case.exam)
+            overlay = dict(maps.values("size", "affine", "strengths", "highest").get())
+            highest = overlay.pop("highest")
         yield Aid(case=case, score=highest, category=protocol.category(highest, ""), **overlay)
 
 

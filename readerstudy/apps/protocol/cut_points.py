@@ -9,6 +9,9 @@ from django.db.models import QuerySet
 from readerstudy.apps.analysis.study_table import is_analysed
 from readerstudy.apps.cases.models import Exam, Finding
 from readerstudy.apps.jobs.registry import Progress
+from readerstudy.apps.predictions.detection import score_exams
+from readerstudy.apps.predictions.models import Score
+from readerstudy.apps.predictions.work import stage
 from readerstudy.apps.protocol.aids import finding_scores
 from readerstudy.apps.protocol.services import write
 from readerstudy.apps.reading.results import submitted_readings
@@ -104,6 +107,15 @@ def _as_reported(study: Study, exams: QuerySet[Exam]) -> Rated:
 
 def _outputs(protocol: Protocol, subjects: Sequence[int], progress: Progress) -> list[tuple[float, str, int]]:
     """The score, the head and the patient of each."""
+    if protocol.detector:
+        exams = Exam.objects.filter(pk__in=subjects)
+        score_exams(protocol.detector, exams, stage(progress, 0, 1, "Mapping the other patients' exams"))
+        of_exams = Score.objects.filter(model=protocol.detector, exam__in=exams)
+        highest = {
+            pk: (value, "", patient)
+            for pk, value, patient in of_exams.values_list("exam", "value", "exam__patient")
+        }
+        return [highest[pk] for pk in subjects]
     assert protocol.aid_model
     findings = Finding.objects.filter(pk__in=subjects)
     scores = finding_scores(protocol.aid_model.model, findings, progress)

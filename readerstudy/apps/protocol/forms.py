@@ -9,6 +9,7 @@ from django.db import transaction
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis.forms import NumbersField
 from readerstudy.apps.analysis.models import Analysis
+from readerstudy.apps.predictions.detection import detectors
 from readerstudy.apps.predictions.models import TrainedModel
 from readerstudy.apps.protocol import aid_choice, power, services
 from readerstudy.apps.studies.description import METHODS, side_text
@@ -124,7 +125,7 @@ class AidForm(StepForm):
         if study.task == Study.Task.DETECT:
             self.drop("shows_saliency")
             self.fields["model"] = forms.ModelChoiceField(
-                TrainedModel.objects.none(), required=False, empty_label="Uploaded detection maps"
+                detectors(), required=False, empty_label="Uploaded detection maps"
             )
         else:
             self.fields["model"] = forms.ModelChoiceField(study.model_readers.all(), empty_label=None)

@@ -9,22 +9,25 @@ from cnn_service import families
 from readerstudy.apps.analysis.study_table import study_table
 from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.erasure.services import erase_patient
+from readerstudy.apps.predictions.detection import detect
 from readerstudy.apps.predictions.models import Score
 from readerstudy.apps.protocol import aid_choice, cut_points
 from readerstudy.apps.protocol.maps import add_maps
+from readerstudy.apps.protocol.overlays import overlay_fields
 from readerstudy.apps.protocol.services import set_design
 from readerstudy.apps.reading.answers import Answer
 from readerstudy.apps.reading.services import submit_reading
 from readerstudy.apps.studies import scoring, services
 from readerstudy.apps.studies.candidates import candidates
 from readerstudy.apps.studies.models import Aid, Protocol, Study
-from readerstudy.apps.truth.models import ReportedCategory
+from readerstudy.apps.truth.models import ExamTruth, FindingTruth, LesionMask, ReportedCategory
 from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import Grid, Volume
 from readerstudy.imaging.image_files import write_volume
 from tests.support import designs, exams, studies
 from tests.support.importing import import_table, sources
 from tests.support.models import with_settings
+from tests.support.phantoms import phantom_cohort, trained
 from tests.support.studies import admin
 
 pytestmark = pytest.mark.django_db
@@ -165,3 +168,37 @@ def test_erasing_a_patient_takes_their_map_and_their_aid(detecting, tmp_path):
     add_maps(detecting, sources([map_file(tmp_path / f"C{number}.nii") for number in (1, 2)]), admin())
     erase_patient(designs.start(detecting).cases.first().exam.patient, admin())
     assert (detecting.detection_maps.count(), Aid.objects.count()) == (1, 1)
+
+
+def test_a_whole_gland_model_aids_with_its_map_and_categories_fitted_on_other_exams(client):
+    source = phantom_cohort(patients=4)
+    model = trained("pixelwise", source)
+    for exam in source.exams.all():
+        ExamTruth.objects.get_or_create(
+            exam=exam,
+            defaults={"stated_significant": FindingTruth.objects.get(finding__exam=exam).is_significant()},
+        )
+    study = studies.draft(source=source, task=Study.Task.DETECT)
+    services.sample_cases(study, 2, admin())
+    set_design(study, admin(), "sequential")
+    # Exams that the model has scored before are not mapped again.
+    study.cohorts.add(others := studies.filled_cohort(8))
+    ReportedCategory.objects.all().delete()
+    for rank, exam in enumerate(others.exams.all()):
+        Score.objects.create(model=model, exam=exam, value=rank / 10, head="")
+        ReportedCategory.objects.create(finding=exam.findings.get(), category=2 if rank < 4 else 4)
+    client.force_login(admin())
+    client.post(reverse("protocol:aid", args=[study.slug]), {"model": model.pk, "source": "reports"})
+    studies.run_jobs()
+    protocol = Protocol.objects.get()
+    assert [protocol.category(score, "") for score in (0.34, 0.36)] == [2, 4]
+
+    designs.start(study)
+    aid = Aid.objects.first()
+    Finding.objects.update(position_lps_mm=[0, 0, 0])
+    LesionMask.objects.all().delete()
+    probability, highest = detect(model, aid.case.exam)
+    assert (aid.score, aid.category) == (highest, protocol.category(highest, ""))
+    assert bytes(aid.strengths) == overlay_fields(probability)["strengths"] != b""
+    submit_reading(study.readers.first().assignments.first(), Answer(no_lesion=True, no_lesion_category=1), 1)
+    assert not [note for note in study_table(study).notes if "unverified" in note]
