@@ -21,6 +21,7 @@ from readerstudy.apps.predictions.notes import model_notes
 from readerstudy.apps.predictions.score_table import read_scores
 from readerstudy.apps.studies.amendments import amending, require_unlocked
 from readerstudy.apps.studies.models import ModelReader, Protocol, Study, StudyReader
+from readerstudy.apps.studies.planned_analysis import DETECTOR
 from readerstudy.apps.studies.tasks import SCORE
 from readerstudy.errors import InputError
 from readerstudy.stats.panels import ALL_READERS
@@ -29,7 +30,8 @@ CNN = "CNN"
 MAX_MODELS = 8
 # What the ratings table already calls readers, their groups and their combinations.
 _TAKEN = re.compile(
-    "|".join([r"R\d+", ALL_READERS, "second reader", ".*, unrounded", *StudyReader.Group.values]), re.I
+    "|".join([r"R\d+", ALL_READERS, DETECTOR, "second reader", ".*, unrounded", *StudyReader.Group.values]),
+    re.I,
 )
 
 

@@ -11,7 +11,7 @@ from django.urls import reverse
 from PIL import Image
 
 from readerstudy.apps.analysis.study_table import study_table
-from readerstudy.apps.cases.models import Cohort, Patient
+from readerstudy.apps.cases.models import Cohort, KeyDigest, Patient
 from readerstudy.apps.erasure.services import erase_patient
 from readerstudy.apps.jobs import runner
 from readerstudy.apps.predictions import checkpoints
@@ -112,6 +112,7 @@ def test_another_installation_knows_training_patients_by_their_pixels_alone(coor
     post(coordinator, "predictions:new", cohorts=[imported("here").pk], **TRAINING)
     content = coordinator.get(reverse("predictions:bundle", args=[TrainedModel.objects.get().pk])).content
     settings.PSEUDONYM_KEY = "another installation"
+    KeyDigest.objects.all().delete()
 
     same = studies.opened(title="Same", source=imported("there"))
     assert "6 findings were scored by the fold that never saw" in upload_bundle(coordinator, same, content)

@@ -25,7 +25,6 @@ from readerstudy.apps.studies import services as study_services
 from readerstudy.apps.studies.candidates import outcomes
 from readerstudy.apps.truth import tracks
 from readerstudy.apps.truth.models import (
-    DrawnOutline,
     ExamTruth,
     FindingTruth,
     LesionMask,
@@ -35,6 +34,7 @@ from readerstudy.apps.truth.models import (
 from readerstudy.errors import InputError
 from readerstudy.stats import analyze, analyze_froc
 from tests.support import studies
+from tests.support.models import slice_folder
 from tests.support.phantoms import phantom_cohort, quick_presets, trained
 
 pytestmark = pytest.mark.django_db
@@ -75,7 +75,7 @@ def test_zone_classifiers_train_from_the_page_and_stand_beside_the_readers_calls
     for reader in study.readers.all():
         for number, assignment in enumerate(reader.assignments.all()):
             answer = Answer(
-                lesions=(Lesion(zone="PZ", t2=3, dwi=3 + number % 2),),
+                lesions=(Lesion(zone="PZ", t2=3, dwi=3 + number % 2, dce=False),),
                 questions={"q1": ["No", "Yes"][number % 2]},
             )
             submit_reading(assignment, answer, active_s=30)
@@ -96,7 +96,7 @@ def test_zone_classifiers_train_from_the_page_and_stand_beside_the_readers_calls
 
 
 def test_simulated_biopsy_scores_tracks_with_the_reports_category_and_runs_n4_once(
-    coordinator, monkeypatch, tmp_path, django_capture_on_commit_callbacks
+    coordinator, monkeypatch, django_capture_on_commit_callbacks
 ):
     cohort, runs = phantom_cohort(), []
     monkeypatch.setattr(scans, "bias_field", lambda t2, n4=scans.bias_field: runs.append(1) or n4(t2))
@@ -204,7 +204,6 @@ def test_pixelwise_model_maps_exams_without_their_truth_and_joins_the_readers_fr
 
     exam.anatomy_masks.all().delete()
     exam.series.filter(role="dwi").delete()
-    assert not DrawnOutline.objects.exists()
     with pytest.raises(InputError, match=f"a gland outline for {exam.patient.pseudonym}.*the DWI series"):
         detection.detect(model, exam)
 
@@ -220,3 +219,47 @@ def test_a_model_that_cannot_do_without_a_sequence_is_refused_on_the_form(coordi
     page = coordinator.post(reverse("predictions:new"), posted | {"cohorts": [studies.filled_cohort(2).pk]})
     assert "Pixel-wise detection needs ADC and DWI" in page.text
     assert not TrainedModel.objects.exists()
+
+
+def feature_table(path, first, count=20):
+    rng = np.random.default_rng(first)
+    lines = (
+        f"MRN{n},PZ,{'3+4' if n % 2 else '3+3'},{rng.normal(1.1 - 0.3 * (n % 2), 0.1):.3f},"
+        f"{rng.uniform():.2f},{'yes' if n % 2 or n % 8 == 0 else 'no'}\n"
+        for n in range(first, first + count)
+    )
+    path.write_text("patient,zone,Gleason score,ADC,PSAd,radiologist 1\n" + "".join(lines))
+    return str(path)
+
+
+def test_a_feature_table_alone_trains_and_a_later_one_validates(tmp_path):
+    earlier, later = feature_table(tmp_path / "earlier.csv", 0), feature_table(tmp_path / "later.csv", 16, 12)
+    with quick_presets("zone-classifiers"):
+        call_command("train", "zone-classifiers", earlier, out=tmp_path / "model", stdout=io.StringIO())
+    call_command("predict", tmp_path / "model", earlier, out=tmp_path / "scores.csv")
+    trained_on, predicted = (
+        [line.split(",")[-1] for line in (tmp_path / name).read_text().splitlines()]
+        for name in ("model/out_of_fold.csv", "scores.csv")
+    )
+    assert predicted == trained_on
+    assert b"MRN" not in b"".join(path.read_bytes() for path in (tmp_path / "model").iterdir())
+    printed = io.StringIO()
+    call_command("validate", tmp_path / "model", later, as_json=True, stdout=printed)
+    result = json.loads(printed.getvalue())
+    assert result["performance"][0]["lesions"] == 8
+    (points,) = result["report"]["tables"]
+    rows = {name: [one["value"] for one in figures[:2]] for name, *figures in points["rows"]}
+    assert rows["Mean of 1 radiologist"] == [1, 0.75]
+    assert "At the radiologists' specificity" in rows
+    with pytest.raises(InputError, match="only zone-classifiers takes a feature table"):
+        call_command("train", "pixelwise", earlier, out=tmp_path / "other")
+
+
+def test_single_slices_train_the_systems_that_they_suit(tmp_path):
+    folder = str(slice_folder(tmp_path / "slices"))
+    for family in ("zone-classifiers", "pixelwise"):
+        with quick_presets(family):
+            call_command("train", family, folder, out=tmp_path / family, stdout=io.StringIO())
+        assert read_manifest(tmp_path / family).card.out_of_fold[0].auc.value > 0.9
+    with pytest.raises(InputError, match="needs whole T2 volumes"):
+        call_command("train", "simulated-biopsy", folder, out=tmp_path / "biopsy")
