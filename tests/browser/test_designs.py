@@ -91,10 +91,14 @@ def test_a_sequential_study_in_which_readers_find_lesions_on_real_exams(
         station.score(t2=4, dwi=4)
         station.submit()
     correct_the_last_case(reader)
-    references = [
-        json.loads(position) for (position,) in query(product, "select position_lps_mm from cases_finding")
-    ]
-    check_blinding(product, "sequential", received, {str(axis) for one in references for axis in one})
+    references = query(
+        product,
+        "select position_lps_mm from cases_finding join studies_studycase using (exam_id) "
+        "where finding_id is null",
+    )
+    check_blinding(
+        product, "sequential", received, {str(axis) for (one,) in references for axis in json.loads(one)}
+    )
 
     report = lock_and_report(coordinator, "sequential")
     for text in ("Reading was sequential", "Changes of mind", "By lesion", "Reason: I pressed the wrong key"):
