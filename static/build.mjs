@@ -12,6 +12,8 @@ const ENTRY_POINTS = [
   "static/site/icon.svg",
   "static/workstation/workstation.ts",
   "static/workstation/workstation.css",
+  "static/drawing/drawing.ts",
+  "static/drawing/drawing.css",
   // Apart, so that the page asks for its images while this large file still loads.
   "static/workstation/viewer/cornerstone.ts",
 ];

@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "readerstudy.apps.conduct",
     "readerstudy.apps.erasure",
     "readerstudy.apps.workstation",
+    "readerstudy.apps.drawing",
     "readerstudy.apps.backups",
 ]
 MIDDLEWARE = [

@@ -16,5 +16,6 @@ urlpatterns = [
     path("", include("readerstudy.apps.analysis.urls")),
     path("patients/", include("readerstudy.apps.erasure.urls")),
     path("models/", include("readerstudy.apps.predictions.urls")),
+    path("drawing/", include("readerstudy.apps.drawing.urls")),
     path("read/", include("readerstudy.apps.workstation.urls")),
 ]

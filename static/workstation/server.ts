@@ -118,15 +118,15 @@ export async function fetchCase(caseUrl: string): Promise<CaseData> {
   return (await request(`${caseUrl}case/`, { signal: AbortSignal.timeout(PATIENCE_MS) })).json();
 }
 
-export async function post<Reply>(url: string, body: object): Promise<Reply> {
+/** keepalive: it then outlives a tab that is being closed, but may not exceed 64 kB. */
+export async function post<Reply>(url: string, body: object, keepalive = true): Promise<Reply> {
   // Read each time, since signing in again changes it.
   const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
   const response = await request(url, {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-CSRFToken": token },
     body: JSON.stringify(body),
-    // It then outlives a tab that is being closed.
-    keepalive: true,
+    keepalive,
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   return response.json();
