@@ -1,16 +1,29 @@
 """A coordinator draws on a real exam, in Chromium, with a real server and worker."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.viewer import CLAIM_A_GRAPHICS_CARD
-from tests.browser.staff_pages import Person
+from tests.browser.staff_pages import JOB_TIMEOUT_MS, Person
 from tests.browser.workstation_page import Workstation
 from tests.support.product import Product
 
 FINDING_LPS_MM = (25.7457, 31.8707, -38.511)
 MARK_RADIUS_MM = 11
+SHARE_OF_STRONGEST = """(canvas, place) => {
+  const [x, y] = place.map((at) => Math.floor((at * canvas.width) / canvas.clientWidth));
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const opacities = data.filter((_, index) => index % 4 === 3);
+  return opacities[y * canvas.width + x] / Math.max(...opacities);
+}"""
+TRAIN = """
+from tests.support.phantoms import phantom_cohort, trained
+cohort = phantom_cohort()
+trained("simulated-biopsy", cohort), trained("pixelwise", cohort)
+"""
 
 
 class Desk(Person):
@@ -55,16 +68,17 @@ def desk(browser, real_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("drawing")
     product = Product(folder / "home", OMP_NUM_THREADS="1")
     position = " ".join(map(str, FINDING_LPS_MM))
-    (folder / "findings.csv").write_text(f"patient,position,zone,truth\nProstateX-0000,{position},PZ,1\n")
+    (folder / "findings.csv").write_text(f"patient,position,zone,PI-RADS\nProstateX-0000,{position},PZ,4\n")
     files = [
         *real_data.glob("prostatex-dicom/exams/*-0000.zip"),
         *real_data.glob("picai*/masks/*-0000_gland*"),
     ]
     product.run("import_cases", "real", *files, "--findings", folder / "findings.csv")
+    product.python(TRAIN)
     with product.serving():
         desk = Desk(browser, product)
         desk.page.add_init_script(CLAIM_A_GRAPHICS_CARD)
-        desk.join(product.printed(r"http\S+/join/\S+"), "coordinator", "Coordinator")
+        desk.sign_in("admin")
         yield desk
         assert desk.faults == []
 
@@ -114,13 +128,29 @@ def test_strokes_wait_while_the_server_cannot_be_reached(desk):
     expect(desk.row("Urine reference")).not_to_contain_text("Drawn")
 
 
-def test_a_track_runs_between_two_clicks(desk):
+def test_the_probability_map_is_strong_where_its_peak_is_ringed(desk):
+    desk.use("pixelwise", "Compute")
+    heat = desk.station.pane(0).locator(".heat")
+    expect(heat).to_be_visible(timeout=JOB_TIMEOUT_MS)
+    desk.screenshot("drawing-map")
+    ring = desk.station.pane(0).locator(".mark.here circle").first
+    place = [float(ring.get_attribute(name)) for name in ("cx", "cy")]
+    assert heat.evaluate(SHARE_OF_STRONGEST, place) > 0.8
+    desk.use("pixelwise", "Show")
+    expect(heat).to_have_count(0)
+
+
+def test_a_track_runs_between_two_clicks_and_gets_its_probability(desk):
     desk.page.keyboard.press("t")
     start, end = desk.beside_the_finding(0, [(3, 8), (-3, -8)])
     desk.page.mouse.click(*start)
     desk.page.mouse.click(*end)
     expect(desk.row("Track 1")).to_contain_text("17.1 mm")
     assert np.linalg.norm(np.mean(desk.stored()["tracks"][0]["points"], axis=0) - FINDING_LPS_MM) < 1.5
+    desk.screenshot("drawing-busy")
+    expect(desk.row("Track 1").locator("progress")).to_have_count(0, timeout=JOB_TIMEOUT_MS)
+    expect(desk.row("Track 1")).to_contain_text(re.compile(r"[01]\.\d\d\s+Probability by .* PI-RADS 4"))
+    expect(desk.row("Track 1")).to_contain_text("Trained on simulated data")
     desk.page.keyboard.press("l")
     desk.station.wait_for_images()
     desk.screenshot("drawing-track")

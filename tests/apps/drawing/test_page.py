@@ -1,3 +1,4 @@
+import re
 import zlib
 
 import numpy as np
@@ -9,11 +10,13 @@ from django.urls import reverse
 from readerstudy.apps.cases.models import AnatomyMask
 from readerstudy.apps.cases.storage import writing_volumes
 from readerstudy.apps.drawing.urls import urlpatterns
+from readerstudy.apps.predictions.models import TrackScore
 from readerstudy.apps.truth.models import DrawnOutline, Exposure, LesionMask, Track
 from readerstudy.apps.truth.regions import LesionOutlines, anatomy_mask, t2_grid
 from readerstudy.imaging.roles import MaskKind
 from readerstudy.radiomics.regions import ball_mask
-from tests.support.studies import account, admin, filled_cohort
+from tests.support.phantoms import phantom_cohort, trained
+from tests.support.studies import account, admin, filled_cohort, run_jobs
 
 pytestmark = pytest.mark.django_db
 ENDS = [[20, 30, 3], [30, 38, 9]]
@@ -171,3 +174,23 @@ def test_queries_do_not_grow_with_outlines_and_tracks(page):
             page.state()
         counts.append(len(queries))
     assert len(set(counts)) == 1
+
+
+def test_a_training_patient_is_scored_by_an_unseeing_fold_and_a_missing_gland_is_named(client):
+    cohort = phantom_cohort()
+    biopsy, detector = trained("simulated-biopsy", cohort), trained("pixelwise", cohort)
+    client.force_login(admin())
+    page = Page(client, cohort.exams.first())
+    track = Track.objects.filter(exam=page.exam).first()
+    assert page.post("score-track", track=track.pk, model=detector.pk).status_code == 404
+    assert page.post("score-track", track=track.pk, model=biopsy.pk).json()["is_busy"]
+    page.exam.anatomy_masks.filter(kind="gland").delete()
+    page.post("map", model=detector.pk)
+    run_jobs()
+
+    state = page.state()
+    assert (state["is_busy"], state["maps"]) == (False, [])
+    assert f"<output>{TrackScore.objects.get().value:.2f}</output>" in state["lists"]["tracks"]
+    assert "From the fold that left this patient out" in state["lists"]["tracks"]
+    assert re.search(r'class="bad">[^<]*gland', state["lists"]["maps"])
+    assert client.get(reverse("drawing:overlay", args=[page.exam.pk, detector.pk])).status_code == 404
