@@ -49,6 +49,7 @@ def test_the_demo_has_the_papers_shape_and_says_everywhere_that_it_is_simulated(
             admin.sees("the readers are simulated")
             admin.pictures_are_shown()
             admin.screenshot(f"demo-{tab.lower().replace(' ', '-')}")
+        admin.open_tab("Results")
         admin.follow("Plan a study from this")
         admin.sees("power to show")
         admin.sees("the readers are simulated")
