@@ -1,3 +1,4 @@
+import "./busy";
 import "./confirm";
 import "./copy";
 import "./live";
