@@ -16,6 +16,7 @@ _GRANTS = [
     (COORDINATORS, "intake:", "cohorts cohort link_table region_tables begin upload settle_table cancel"),
     (COORDINATORS, "intake:", "exam exclude remove_truth remove_finding correct_series picture"),
     ({"team coordinator"}, "intake:", "send"),
+    (COORDINATORS, "drawing:", "page state volume overlay"),
     (COORDINATORS, "erasure:", "erase"),
     (
         COORDINATORS,

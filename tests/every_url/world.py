@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.urls import URLResolver, get_resolver, reverse
 
@@ -12,7 +13,7 @@ from readerstudy.apps.analysis import blinding
 from readerstudy.apps.analysis.services import add_ratings_file, start_analysis
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.intake.models import Upload
-from readerstudy.apps.predictions.models import Saliency, Score, SiteComparison
+from readerstudy.apps.predictions.models import ExamMap, Saliency, Score, SiteComparison
 from readerstudy.apps.reading.answers import Answer, Lesion
 from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.reading.services import submit_reading
@@ -98,6 +99,8 @@ class World:
             for state in (True, False)
         )
         self.exam = self.cohort.exams.first()
+        grid = {"size": [1, 1, 1], "affine": np.eye(4).tolist()}
+        ExamMap.objects.create(model=self.model_reader.model, exam=self.exam, value=0.5, **grid)
         self.token = links.issue_path(self.invited.user, None).split("/")[-2]
         for user in filter(None, self.people.values()):
             TOTP.activate(user, generate_totp_secret())
@@ -116,12 +119,13 @@ class World:
             "studies": self.model_reader,
         }
         values = {
-            "slug": self.cohort.slug if app in ("intake", "drawing") else self.study.slug,
+            "slug": self.cohort.slug if app == "intake" else self.study.slug,
             "pk": (pk_by_view.get(name) or pk_by_app.get(app, self.exam)).pk,
             "number": self.invited.number if view == "invite_again" else 1,
             "name": "roc" if view == "figure" else "export.zip",
             "assignment_id": (self.submitted if "correction" in app else self.unread).pk,
             "series_id": self.exam.series.first().pk,
+            "model_id": self.model_reader.model_id,
             "pseudonym": self.exam.patient.pseudonym,
             "token": self.token,
         }

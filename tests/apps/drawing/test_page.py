@@ -9,14 +9,13 @@ from django.urls import reverse
 
 from readerstudy.apps.cases.models import AnatomyMask
 from readerstudy.apps.cases.storage import writing_volumes
-from readerstudy.apps.drawing.urls import urlpatterns
 from readerstudy.apps.predictions.models import TrackScore
 from readerstudy.apps.truth.models import DrawnOutline, Exposure, LesionMask, Track
 from readerstudy.apps.truth.regions import LesionOutlines, anatomy_mask, t2_grid
 from readerstudy.imaging.roles import MaskKind
 from readerstudy.radiomics.regions import ball_mask
 from tests.support.phantoms import phantom_cohort, trained
-from tests.support.studies import account, admin, filled_cohort, run_jobs
+from tests.support.studies import admin, filled_cohort, run_jobs
 
 pytestmark = pytest.mark.django_db
 ENDS = [[20, 30, 3], [30, 38, 9]]
@@ -56,18 +55,6 @@ def square(side):
 def page(client):
     client.force_login(admin())
     return Page(client, filled_cohort(2).exams.first())
-
-
-@pytest.mark.parametrize(("roles", "status"), [((), 403), (("is_statistician",), 403), (None, 302)])
-def test_only_coordinators_reach_any_of_it(page, roles, status):
-    page.client.logout()
-    if roles is not None:
-        page.client.force_login(account("other", *roles))
-    for pattern in urlpatterns:
-        url = reverse(
-            f"drawing:{pattern.name}", kwargs=dict.fromkeys(pattern.pattern.converters, page.exam.pk)
-        )
-        assert {page.client.get(url).status_code, page.client.post(url).status_code} == {status}
 
 
 def test_seeing_the_outlines_is_recorded_as_seeing_the_truth(page):
