@@ -65,8 +65,8 @@ def _selection(judged: Judged) -> Table:
         repeated, chosen = weights["repeated"][0], weights["order"][: weights["count"][0]]
         passed = f"{weights['stable'][0]} of {len(FEATURE_NAMES)}, on {repeated} tracks"
         features = ", ".join(FEATURE_NAMES[index].removeprefix("original_") for index in chosen)
-        rows.append([f"Fold {number}", passed if repeated >= FEWEST_REPEATED else "Skipped", features])
+        rows.append([str(number), passed if repeated >= FEWEST_REPEATED else "Skipped", features])
     caption = "Each fold filtered and selected on its own training patients."
     return Table(
-        "The features in the model", caption, ["", "ICC over 0.75", "Chosen by LARS, in order"], rows
+        "The features in the model", caption, ["Fold", "ICC over 0.75", "Chosen by LARS, in order"], rows
     )

@@ -17,6 +17,7 @@ from readerstudy.tables import measures
 
 HEADS = ("PZ", "TZ/AS")
 SPECIFICITY, PAST_CORNER = "training specificity", "past the corner"
+_OF_THE_EXAM = {measures.GLAND, measures.DENSITY}
 _ROLE_OF = {
     measures.ADC: Role.ADC,
     measures.T2: Role.T2_AXIAL,
@@ -93,7 +94,9 @@ class ZoneClassifiers(System):
             else:
                 kept.append(name)
         # The gland's volume and the PSA alone would make a model that has never looked at a lesion.
-        if set(kept) <= {measures.GLAND, measures.DENSITY}:
+        if set(kept) <= _OF_THE_EXAM:
+            bare = [one for group in groups for one in group if set(one.measures) <= _OF_THE_EXAM]
+            self.require_input(_with_measures(recipe, [measures.TUMOUR]), bare)
             raise InputError(f"The model has no measure of the lesions to learn from. {' '.join(notes)}")
         return _with_measures(recipe, kept), notes
 

@@ -123,10 +123,10 @@ def _choices(judged: Judged) -> Table:
         return f"{TITLES[CLASSIFIERS[own['best'][0]]]} on {', '.join(names[i] for i in own['selected'])}"
 
     rows: list[list[Cell]] = [
-        [f"Fold {number}", *(choice(part(weights, head)) for head in HEADS)]
+        [str(number), *(choice(part(weights, head)) for head in HEADS)]
         for number, weights in enumerate(judged.trained, 1)
     ]
     caption = (
         "Each fold chose by a cross-validation of its own training patients, and not from the tables above."
     )
-    return Table("The classifiers in the model", caption, ["", *HEADS], rows)
+    return Table("The classifiers in the model", caption, ["Fold", *HEADS], rows)

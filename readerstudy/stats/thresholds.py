@@ -78,8 +78,10 @@ def operating_points(
         if not (first := at.specificity.estimates[0]).algorithm:
             targets[f"the readers' mean specificity at {at.threshold:g} or more"] = first.estimate
     for panel in find_panels(ratings.columns):
-        if panel.algorithm:
-            chosen = _choose(ratings.scores[panel.columns[0]], ratings.truth, targets)
+        scores = ratings.scores[panel.columns[0]]
+        # A yes or no is an operating point already.
+        if panel.algorithm and not np.isin(scores[~np.isnan(scores)], (0, 1)).all():
+            chosen = _choose(scores, ratings.truth, targets)
             yield from _judge_points(ratings, panel, chosen, settings)
 
 

@@ -15,7 +15,7 @@ def report_curves(plots: Sequence[Plot]) -> Drawing:
     def draw(figure: Figure) -> None:
         for index, plot in enumerate(plots, 1):
             axes = figure.add_subplot(
-                1, max(len(plots), 2), index, title=plot.title, box_aspect=1, anchor="N"
+                1, max(len(plots), 2), index, title=plot.title
             )
             for curve, colour in zip(plot.curves, COLOURS, strict=False):
                 axes.plot(curve.x, curve.y, color=colour, linewidth=1.6, label=label(curve.name))

@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -68,6 +70,13 @@ def test_zone_classifiers_train_from_the_page_and_stand_beside_the_readers_calls
     )
     assert sorted(downloaded.namelist()) == [*(f"fold-{n}.safetensors" for n in range(1, 6)), "manifest.json"]
 
+    later = phantom_cohort("later", first=11)
+    coordinator.post(reverse("predictions:test", args=[model.pk]), {"cohort": later.pk})
+    studies.run_jobs()
+    validation = coordinator.get(reverse("predictions:model", args=[model.pk])).text.split("Tested on later")[1]
+    assert "PZ: operating points" in validation
+    assert reverse("predictions:test_curves", args=[model.pk, model.trials.get().pk]) in validation
+
     study_services.open_study(study, studies.admin())
     studies.run_jobs()
     for score in Score.objects.all():
@@ -93,6 +102,9 @@ def test_zone_classifiers_train_from_the_page_and_stand_beside_the_readers_calls
         pytest.raises(InputError, match=r"needs a urine reference for P-\w+-E"),
     ):
         call_command("predict", folder, cohort.slug, out=folder / "scores.csv")
+    LesionMask.objects.all().delete()
+    with pytest.raises(InputError, match=r"needs a lesion outline for P-\w+-E"):
+        trained("zone-classifiers", cohort)
 
 
 def test_simulated_biopsy_scores_tracks_with_the_reports_category_and_runs_n4_once(
@@ -263,3 +275,11 @@ def test_single_slices_train_the_systems_that_they_suit(tmp_path):
         assert read_manifest(tmp_path / family).card.out_of_fold[0].auc.value > 0.9
     with pytest.raises(InputError, match="needs whole T2 volumes"):
         call_command("train", "simulated-biopsy", folder, out=tmp_path / "biopsy")
+
+
+def test_the_web_server_starts_without_the_learning_libraries():
+    script = (
+        "import sys, django; django.setup(); import readerstudy.config.urls, readerstudy.config.celery;"
+        "print(*{'sklearn', 'imblearn', 'xgboost', 'torch'} & sys.modules.keys())"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
