@@ -26,7 +26,7 @@ _GRANTS = [
     (
         COORDINATORS,
         "predictions:",
-        "comparison_figures cancel_comparison resume_comparison delete_comparison",
+        "comparison_figures cancel_comparison resume_comparison delete_comparison curves test_curves",
     ),
     (STAFF, "studies:", "list"),
     (COORDINATORS, "studies:", "new"),

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import numpy as np
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.urls import URLResolver, get_resolver, reverse
 
+from cnn_service.report import REPORT, REPORTS, Plot, Report
 from readerstudy.apps.accounts import links
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis import blinding
@@ -19,6 +22,7 @@ from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.reading.services import submit_reading
 from readerstudy.apps.studies import scoring, services
 from readerstudy.apps.studies.models import StudyReader
+from readerstudy.stats.results import Curve
 from tests.support import studies
 
 TYPED = '=1+1<u id="typed">$x^$'
@@ -91,6 +95,9 @@ class World:
         score = Score.objects.get(
             model=self.model_reader.model, finding=self.study.cases.get(number=1).finding
         )
+        report = Report([], [Plot(TYPED, [Curve(TYPED, (0, 1), (0, 1))])])
+        default_storage.save(f"{score.model.bundle}/{REPORT}", ContentFile(REPORTS.dump_json(report)))
+        self.trial = score.model.trials.create(cohort=self.cohort, report=REPORTS.dump_python(report))
         Saliency.objects.create(score=score, png=b"picture")
         settings = {"sequence_sets": ["t2"], "significant_grade_group": 2, "permutations": 0, "seed": 0}
         self.comparison = SiteComparison.objects.create(family="zonal-cnn", result=[], **settings)
@@ -127,6 +134,7 @@ class World:
             "series_id": self.exam.series.first().pk,
             "model_id": self.model_reader.model_id,
             "pseudonym": self.exam.patient.pseudonym,
+            "trial_pk": self.trial.pk,
             "token": self.token,
         }
         return reverse(name, kwargs={argument: values[argument] for argument in arguments})

@@ -14,9 +14,7 @@ _MOST_FALSE_POSITIVES = 4
 def report_curves(plots: Sequence[Plot]) -> Drawing:
     def draw(figure: Figure) -> None:
         for index, plot in enumerate(plots, 1):
-            axes = figure.add_subplot(
-                1, max(len(plots), 2), index, title=plot.title
-            )
+            axes = figure.add_subplot(1, max(len(plots), 2), index, title=plot.title)
             for curve, colour in zip(plot.curves, COLOURS, strict=False):
                 axes.plot(curve.x, curve.y, color=colour, linewidth=1.6, label=label(curve.name))
             if plot.is_froc:

@@ -8,17 +8,28 @@ import zipfile
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.urls import reverse
 
-from cnn_service import read_manifest
+from cnn_service import read_manifest, recipe_for
+from cnn_service.pixelwise.maps import Pixels
 from readerstudy.apps.analysis.study_table import study_table
 from readerstudy.apps.cases.models import AnatomyMask, Finding
 from readerstudy.apps.erasure.services import erase_patient
+from readerstudy.apps.intake import region_tables
 from readerstudy.apps.predictions import bundles, detection, services
 from readerstudy.apps.predictions.inputs import scans
-from readerstudy.apps.predictions.models import BiasField, ExamMap, Score, TrackScore, TrainedModel
+from readerstudy.apps.predictions.lesions import cut_lesions
+from readerstudy.apps.predictions.models import (
+    BiasField,
+    ExamMap,
+    Score,
+    SiteComparison,
+    TrackScore,
+    TrainedModel,
+)
 from readerstudy.apps.reading.answers import Answer, Lesion
 from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.reading.services import submit_reading
@@ -36,6 +47,7 @@ from readerstudy.apps.truth.models import (
 from readerstudy.errors import InputError
 from readerstudy.stats import analyze, analyze_froc
 from tests.support import studies
+from tests.support.importing import import_images, import_table, no_progress
 from tests.support.models import slice_folder
 from tests.support.phantoms import phantom_cohort, quick_presets, trained
 
@@ -73,7 +85,9 @@ def test_zone_classifiers_train_from_the_page_and_stand_beside_the_readers_calls
     later = phantom_cohort("later", first=11)
     coordinator.post(reverse("predictions:test", args=[model.pk]), {"cohort": later.pk})
     studies.run_jobs()
-    validation = coordinator.get(reverse("predictions:model", args=[model.pk])).text.split("Tested on later")[1]
+    validation = coordinator.get(reverse("predictions:model", args=[model.pk])).text.split("Tested on later")[
+        1
+    ]
     assert "PZ: operating points" in validation
     assert reverse("predictions:test_curves", args=[model.pk, model.trials.get().pk]) in validation
 
@@ -163,6 +177,66 @@ def test_simulated_biopsy_says_when_it_skips_the_icc_filter_and_is_validated_on_
     assert result["performance"][0]["lesions"] == 36
     assert "36 of 72 lesions are of training patients, and were left out." in result["notes"]
     assert "Differences in AUC" in [table["title"] for table in result["report"]["tables"]]
+
+
+def test_a_radiomics_model_is_compared_across_sites_like_any_other():
+    for name, first in (("here", 1), ("there", 11)):
+        studies.filled_cohort(10, name)
+        lines = (f"{name}{n},{1.1 - 0.4 * (n % 2) + (n + first) / 500}\n" for n in range(1, 11))
+        table = region_tables.read("measures", ("patient,ADC\n" + "".join(lines)).encode())
+        region_tables.apply(studies.cohort(name), table, None)
+    with quick_presets("zone-classifiers"):
+        call_command(
+            "compare_sites",
+            "zone-classifiers",
+            "here",
+            "there",
+            sequences=["adc"],
+            shuffles=0,
+            stdout=io.StringIO(),
+        )
+    (found,) = SiteComparison.objects.get().result
+    assert found["sequences"] == "mean ADC"
+    assert {
+        cell["performance"]["auc"]["value"] > 0.9
+        for row in found["matrices"][0]["rows"]
+        for cell in row["cells"]
+    } == {True}
+
+
+def test_a_real_exam_and_its_masks_give_each_systems_input(real_data):
+    masks = [
+        real_data / "picai-noncommercial/masks" / f"ProstateX-0000_{kind}.nii.gz"
+        for kind in ("lesion", "gland")
+    ]
+    assert import_images(real_data / "prostatex-dicom/exams/ProstateX-0000.zip", *masks) == []
+    assert (
+        import_table("patient,pos,zone,PI-RADS,PSA\nProstateX-0000,25.7457 31.8707 -38.511,PZ,4,13\n") == []
+    )
+
+    def lesion(family):
+        (found,) = cut_lesions(Finding.objects.all(), recipe_for(family), no_progress).values()
+        return found
+
+    lesion_ml, gland_ml = (
+        np.count_nonzero(sitk.GetArrayViewFromImage(image)) * np.prod(image.GetSpacing()) / 1000
+        for image in map(sitk.ReadImage, masks)
+    )
+    measured = lesion("zone-classifiers")
+    assert [measured.measures[name] for name in ("tumour volume", "PSA density")] == pytest.approx(
+        [lesion_ml, 13 / gland_ml], rel=1e-4
+    )
+    assert set(measured.missing.values()) == {"a urine reference", "the DCE phases"}
+    biopsied = lesion("simulated-biopsy")
+    assert (list(biopsied.measures.values()), biopsied.missing) == ([4], {})
+    place = lesion("pixelwise").place
+    pixels = Pixels(place.scan.aligned())
+    adc = pixels.exam.adc[:, ::2, ::2]
+    # The tumour restricts diffusion more than the tissue on the gland's other side.
+    across = 2 * pixels.grid.centre_lps_mm[0] - place.points_lps_mm[0][0]
+    assert pixels.score_at(adc, place.points_lps_mm[0]) < pixels.score_at(
+        adc, [across, *place.points_lps_mm[0][1:]]
+    )
 
 
 def test_pixelwise_model_maps_exams_without_their_truth_and_joins_the_readers_froc(coordinator):
@@ -282,4 +356,6 @@ def test_the_web_server_starts_without_the_learning_libraries():
         "import sys, django; django.setup(); import readerstudy.config.urls, readerstudy.config.celery;"
         "print(*{'sklearn', 'imblearn', 'xgboost', 'torch'} & sys.modules.keys())"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+    )
