@@ -267,7 +267,8 @@ def test_pixelwise_model_maps_exams_without_their_truth_and_joins_the_readers_fr
         for assignment in reader.assignments.all():
             found = assignment.case.exam.findings.all() if truth[assignment.case.exam_id] else []
             marks = [
-                Lesion(zone="PZ", t2=4, dwi=4, position_lps_mm=tuple(one.position_lps_mm)) for one in found
+                Lesion(zone="PZ", t2=4, dwi=4, dce=True, position_lps_mm=tuple(one.position_lps_mm))
+                for one in found
             ]
             submit_reading(
                 assignment,
