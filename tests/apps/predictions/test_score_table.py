@@ -1,7 +1,7 @@
 import pytest
 
 from readerstudy.apps.cases.models import Finding
-from readerstudy.apps.predictions.lesions import lesion_id
+from readerstudy.apps.predictions.inputs.subjects import lesion_id
 from readerstudy.apps.predictions.score_table import blank_rows, read_scores
 from readerstudy.errors import InputError
 from readerstudy.tables.writer import csv_bytes, xlsx_bytes
