@@ -5,6 +5,8 @@ import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
 
 import xlsxwriter
 
@@ -15,6 +17,8 @@ Cell = str | int | float | bool | None
 Rows = Iterable[Sequence[Cell]]
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS, _TITLE_CHARACTERS = 1_048_576, 16_384, 32_767, 31
+# Those that set the columns' widths.
+_FITTED_ROWS = 500
 
 
 def csv_bytes(rows: Rows) -> bytes:
@@ -34,14 +38,21 @@ def xlsx_bytes(sheets: Mapping[str, Rows]) -> bytes:
         for title, rows in sheets.items():
             sheet = workbook.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", title)[:_TITLE_CHARACTERS])
             sheet.freeze_panes(1, 0)
-            for row_index, row in enumerate(rows):
-                _require_fit(title, row_index, row)
-                for column, cell in enumerate(map(_plain, row)):
-                    if cell is not None:
-                        write = sheet.write_string if isinstance(cell, str) else sheet.write_number
-                        write(row_index, column, cell, None if row_index else bold)
+            numbered = enumerate(rows)
+            _write(sheet, islice(numbered, 1), bold)
+            _write(sheet, islice(numbered, _FITTED_ROWS))
             sheet.autofit(max_width=400)
+            _write(sheet, numbered)
     return output.getvalue()
+
+
+def _write(sheet: Any, rows: Iterable[tuple[int, Sequence[Cell]]], style: Any = None) -> None:
+    for row_index, row in rows:
+        _require_fit(sheet.name, row_index, row)
+        for column, cell in enumerate(map(_plain, row)):
+            if cell is not None and cell != "":
+                write = sheet.write_string if isinstance(cell, str) else sheet.write_number
+                write(row_index, column, cell, style)
 
 
 def _plain(cell: Cell) -> Cell:

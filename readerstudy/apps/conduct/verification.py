@@ -1,5 +1,6 @@
 """Checks the audit trail against itself, and the stored readings and locks against the trail."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,7 @@ from readerstudy.apps.conduct.locking import snapshot_digest
 from readerstudy.apps.conduct.models import Lock
 from readerstudy.apps.reading.models import Reading
 from readerstudy.apps.reading.services import CORRECTED, SUBMITTED
-from readerstudy.apps.studies.models import Study
+from readerstudy.apps.studies.models import Assignment, Study
 
 ERASED = "study.patient_erased"
 
@@ -28,11 +29,11 @@ def _reading_faults(study: Study) -> Iterator[str]:
     # The readings are read between two looks at the trail, so that those made meanwhile can be told.
     entries = Entry.objects.filter(study_id=study.pk, action__in=[SUBMITTED, CORRECTED, ERASED])
     before = trail.current_head().length
-    readings = Reading.objects.filter(assignment__reader__study=study).select_related(
-        "assignment", "revision"
+    readings = Reading.objects.filter(assignment__reader__study=study).values_list(
+        "assignment", "revision__answer"
     )
-    stored = {trail.subject_name(reading.assignment): reading.revision.answer for reading in readings}
-    recorded: dict[str, tuple[int, Any]] = {}
+    stored = {trail.subject_name(Assignment(pk=pk)): _digest(answer) for pk, answer in readings.iterator()}
+    recorded: dict[str, tuple[int, bytes]] = {}
     changing = set()
     for entry in entries.iterator():
         details = json.loads(entry.details)
@@ -44,7 +45,7 @@ def _reading_faults(study: Study) -> Iterator[str]:
         else:
             recorded[entry.subject] = (
                 entry.number,
-                details.get("answer" if entry.action == SUBMITTED else "new"),
+                _digest(details.get("answer" if entry.action == SUBMITTED else "new")),
             )
     for subject in sorted((stored.keys() | recorded.keys()) - changing):
         if subject not in recorded:
@@ -53,6 +54,11 @@ def _reading_faults(study: Study) -> Iterator[str]:
             yield f"the reading of entry {recorded[subject][0]} is gone from study {study.slug}"
         elif stored[subject] != recorded[subject][1]:
             yield f"the reading of entry {recorded[subject][0]} in study {study.slug} no longer matches it"
+
+
+def _digest(answer: Any) -> bytes:
+    """A large study's answers themselves would take a gigabyte."""
+    return hashlib.sha256(json.dumps(answer, sort_keys=True).encode()).digest()
 
 
 def _lock_faults(lock: Lock) -> Iterator[str]:

@@ -1,11 +1,17 @@
 """A study's submitted readings, for its analysis and its export."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from django.db.models import F, TextField
+from django.db.models.functions import Cast
 
 from readerstudy import pirads
 from readerstudy.apps.reading.answers import Answer, Lesion, parse_answer
-from readerstudy.apps.reading.models import Question, Reading, ReadingForm
+from readerstudy.apps.reading.models import Question, ReadingForm
 from readerstudy.apps.studies.models import Arm, Assignment, Study
 
 
@@ -20,7 +26,7 @@ class ScoredAnswer:
     score: Callable[[Answer], int | None] = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SubmittedReading:
     """The lesion's fields are the given finding's or, where readers mark their own, the index lesion's."""
 
@@ -72,16 +78,22 @@ def analysed_answer(form: ReadingForm) -> ScoredAnswer:
 def submitted_readings(study: Study) -> list[SubmittedReading]:
     """In the order of readers, then cases."""
     scored = scored_answers(ReadingForm.of(study))
-    readings = list(
-        Reading.objects.filter(assignment__reader__study=study)
-        .select_related("revision", "assignment")
-        .order_by("assignment__reader__number", "assignment__case__number", "assignment__position")
+    submitted = (
+        Assignment.objects.filter(reader__study=study, reading__isnull=False)
+        .defer("seen_at", "due_at")
+        .annotate(answer=Cast("reading__revision__answer", TextField()), active_ms=F("reading__active_ms"))
+        .order_by("reader__number", "case__number", "position")
     )
+    assignments = list(submitted)
+    # A large study repeats a few hundred answers, and checking one costs more than fetching it.
+    fields_of = cache(lambda stored: _flattened(parse_answer(json.loads(stored)), scored))
     # Shared, since making a reader, a case and an arm for each reading would take most of the time.
     readers, cases, arms = study.readers.in_bulk(), study.cases_and_training().in_bulk(), study.arms.in_bulk()
-    for own in (reading.assignment for reading in readings):
+    for own in assignments:
         own.reader, own.case, own.arm = readers[own.reader_id], cases[own.case_id], arms[own.arm_id]
-    return [_flattened(reading, scored) for reading in readings]
+    return [
+        SubmittedReading(own, active_s=own.active_ms / 1000, **fields_of(own.answer)) for own in assignments
+    ]
 
 
 def _dce_score(answer: Answer) -> int | None:
@@ -96,27 +108,24 @@ def _scored_question(question: Question) -> ScoredAnswer:
     return ScoredAnswer(question.key, question.text, 0, len(question.choices) - 1, score)
 
 
-def _flattened(reading: Reading, scored: list[ScoredAnswer]) -> SubmittedReading:
-    answer = parse_answer(reading.revision.answer)
+def _flattened(answer: Answer, scored: list[ScoredAnswer]) -> dict[str, Any]:
     lesion = answer.index_lesion or Lesion()
-    return SubmittedReading(
-        assignment=reading.assignment,
-        zone=lesion.zone,
-        t2=lesion.t2,
-        dwi=lesion.dwi,
-        dce=lesion.dce,
-        size_mm=lesion.size_mm,
-        extension=lesion.extension,
-        sectors=lesion.sectors,
-        computed_category=lesion.computed_category,
-        category=answer.category,
-        overrule_reason=lesion.overrule_reason,
-        inadequate=answer.inadequate,
-        confidence=answer.confidence,
-        quality=answer.quality,
-        comment=answer.comment,
-        questions=answer.questions,
-        marks=tuple(mark for mark in answer.lesions if mark.position_lps_mm),
-        active_s=reading.active_ms / 1000,
-        scores={it.key: it.score(answer) for it in scored},
-    )
+    return {
+        "zone": lesion.zone,
+        "t2": lesion.t2,
+        "dwi": lesion.dwi,
+        "dce": lesion.dce,
+        "size_mm": lesion.size_mm,
+        "extension": lesion.extension,
+        "sectors": lesion.sectors,
+        "computed_category": lesion.computed_category,
+        "category": answer.category,
+        "overrule_reason": lesion.overrule_reason,
+        "inadequate": answer.inadequate,
+        "confidence": answer.confidence,
+        "quality": answer.quality,
+        "comment": answer.comment,
+        "questions": answer.questions,
+        "marks": tuple(mark for mark in answer.lesions if mark.position_lps_mm),
+        "scores": {it.key: it.score(answer) for it in scored},
+    }

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import Sum, UUIDField
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from readerstudy.apps.audit import trail
+from readerstudy.apps.prepared import prepared
 from readerstudy.apps.reading.answers import Answer, parse_answer
 from readerstudy.apps.reading.completion import completed
 from readerstudy.apps.reading.models import Reading, ReadingForm, Revision
@@ -18,6 +19,18 @@ from readerstudy.errors import InputError
 MAX_REASON_LENGTH = 500
 # Actions in the audit trail.
 SUBMITTED, CORRECTED = "reading.submitted", "reading.corrected"
+
+_locked_state = prepared(
+    lambda pk: (
+        Assignment.objects.select_for_update(of=["self"])
+        .filter(pk=pk)
+        .values_list("submitted_at", "reader__study__status", "reader__withdrawn_at")
+    ),
+    UUIDField(),
+)
+_latest_revision = prepared(
+    lambda pk: Revision.objects.filter(assignment=pk).order_by("-number"), UUIDField()
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,7 @@ class AlreadySubmitted(InputError):
 def save_draft(assignment: Assignment, edit: Edit, is_correction: bool = False) -> None:
     if _lock(assignment) and not is_correction:
         raise AlreadySubmitted
-    if not _is_outdated(edit, assignment.revisions.last()):
+    if not _is_outdated(edit, _latest_revision(assignment.pk)):
         _append(assignment, edit, edit.answer)
 
 
@@ -56,7 +69,7 @@ def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     """A repeat of the request that submitted the case succeeds, and changes nothing."""
     hold_reader(assignment)
     is_submitted = _lock(assignment)
-    latest = assignment.revisions.last()
+    latest = _latest_revision(assignment.pk)
     if is_submitted:
         if latest and (latest.writer, latest.number) == (edit.writer, edit.number):
             return Reading.objects.get(assignment=assignment)
@@ -86,7 +99,7 @@ def submit_correction(assignment: Assignment, edit: Edit, reason: str) -> None:
     _lock(assignment)
     require_correctable(assignment)
     reading = Reading.objects.select_related("revision").get(assignment=assignment)
-    old, latest = reading.revision, assignment.revisions.last()
+    old, latest = reading.revision, _latest_revision(assignment.pk)
     if (old.writer, old.number) == (edit.writer, edit.number):
         return
     if latest and _is_outdated(edit, latest):
@@ -112,7 +125,7 @@ def submit_correction(assignment: Assignment, edit: Edit, reason: str) -> None:
 @transaction.atomic
 def submit_reading(assignment: Assignment, answer: Answer, active_s: float) -> Reading:
     """Submits an answer that no page wrote, such as a simulated reader's, by the page's rules."""
-    latest = assignment.revisions.last()
+    latest = _latest_revision(assignment.pk)
     base = latest.number if latest else 0
     edit = Edit(parse_answer(answer.as_json()), "direct", base + 1, base)
     return submit_edit(assignment, edit, round(active_s * 1000))
@@ -131,10 +144,7 @@ def _raise_active_time(assignment: Assignment, writer: str, active_ms: int) -> N
 
 def _lock(assignment: Assignment) -> bool:
     """Makes other writers of this case wait, and says whether it has been submitted."""
-    locked = Assignment.objects.select_for_update(of=["self"]).filter(pk=assignment.pk)
-    submitted_at, status, withdrawn_at = locked.values_list(
-        "submitted_at", "reader__study__status", "reader__withdrawn_at"
-    ).get()
+    submitted_at, status, withdrawn_at = _locked_state(assignment.pk) or (None, None, None)
     if status != Study.Status.OPEN or withdrawn_at:
         raise InputError("This study is not open for reading. Ask its coordinator.")
     return submitted_at is not None
@@ -150,4 +160,8 @@ def _is_outdated(edit: Edit, latest: Revision | None) -> bool:
 
 
 def _append(assignment: Assignment, edit: Edit, answer: Answer) -> Revision:
-    return assignment.revisions.create(number=edit.number, writer=edit.writer, answer=answer.as_json())
+    revision = Revision(
+        assignment=assignment, number=edit.number, writer=edit.writer, answer=answer.as_json()
+    )
+    revision.save(force_insert=True)
+    return revision

@@ -1,12 +1,14 @@
 """Finding a reader's own work. To anyone else it does not exist."""
 
+from collections.abc import Callable
+from functools import cache
 from uuid import UUID
 
-from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from django.db.models import BigIntegerField, QuerySet, UUIDField
+from django.http import Http404, HttpRequest
 
 from readerstudy.apps.accounts.access import signed_in_user
+from readerstudy.apps.prepared import prepared
 from readerstudy.apps.reading.services import AlreadySubmitted
 from readerstudy.apps.studies.availability import admit, require_available, require_correctable
 from readerstudy.apps.studies.models import Assignment, Study, StudyReader
@@ -21,14 +23,16 @@ def own_places(request: HttpRequest) -> QuerySet[StudyReader]:
 
 
 def own_assignment(request: HttpRequest, assignment_id: UUID, *related: str) -> Assignment:
-    assignments = Assignment.objects.filter(
-        reader__user=signed_in_user(request),
-        reader__withdrawn_at=None,
-        reader__study__status=Study.Status.OPEN,
-    )
-    return get_object_or_404(
-        assignments.select_related(*related) if related else assignments, pk=assignment_id
-    )
+    if assignment := _finder(related)(assignment_id, signed_in_user(request).pk):
+        return assignment
+    raise Http404
+
+
+@cache
+def _finder(related: tuple[str, ...]) -> Callable[[UUID, int], Assignment | None]:
+    readable = Assignment.objects.filter(reader__withdrawn_at=None, reader__study__status=Study.Status.OPEN)
+    loaded = readable.select_related(*related) if related else readable
+    return prepared(lambda pk, user: loaded.filter(pk=pk, reader__user=user), UUIDField(), BigIntegerField())
 
 
 def admitted(request: HttpRequest, assignment_id: UUID, is_correction: bool) -> Assignment:

@@ -24,6 +24,7 @@ class Command(HomeCommand):
         reveal_to_command(found, options["unblind"])
         analysis = up_to_date_analysis(found, self.progress)
         trail.record("analysis.exported", analysis, None, file="export.zip")
+        self.say("Writing the tables")
         files = Export(analysis).files()
         for name, content in files.items():
             (out / name).parent.mkdir(exist_ok=True)

@@ -20,5 +20,7 @@ class Command(HomeCommand):
     def handle(self, *args: Any, study: str, out: Path, unblind: str | None, **options: Any) -> None:
         found = study_named(study)
         reveal_to_command(found, unblind)
-        out.write_bytes(render_report(found, up_to_date_analysis(found, self.progress), None))
+        analysis = up_to_date_analysis(found, self.progress)
+        self.say("Writing the report")
+        out.write_bytes(render_report(found, analysis, None))
         self.stdout.write(f"Wrote {out}. {found.simulation_notice()}".strip())
