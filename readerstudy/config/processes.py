@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from django.conf import settings
 from django.db import close_old_connections
 
 from readerstudy.apps.cases.services import require_known_key
@@ -27,7 +28,7 @@ logger = logging.getLogger(__name__)
 def web_command(host: str, port: int) -> list[str]:
     return [
         *("granian", "--interface", "wsgi", "--host", host, "--port", str(port), "--no-ws"),
-        *("--workers", "1", "--blocking-threads", "4", "--log-level", "error"),
+        *("--workers", str(settings.WEB_PROCESSES), "--blocking-threads", "3", "--log-level", "error"),
         *("--respawn-failed-workers", "--workers-kill-timeout", "2", "readerstudy.config.wsgi:application"),
     ]
 

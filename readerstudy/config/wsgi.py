@@ -1,6 +1,10 @@
 import os
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "readerstudy.config.settings")
 application = get_wsgi_application()
+# The first request would otherwise wait half a second for every view to be imported.
+import_module(settings.ROOT_URLCONF)

@@ -48,7 +48,8 @@ class Saver(threading.Thread):
         return False
 
 
-def test_every_acknowledged_answer_is_there_once_after_fifty_kills(installation):
+def test_every_acknowledged_answer_is_there_once_after_fifty_kills(installation, settings):
+    settings.WEB_PROCESSES = 1  # Most of this test's time goes on starting them.
     arrange(installation, "opened(readers=4, source=filled_cohort(20))")
     port, stop, delays = free_port(), threading.Event(), random.Random(0)
     installation.web.url = f"http://127.0.0.1:{port}"
