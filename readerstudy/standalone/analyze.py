@@ -150,7 +150,11 @@ def _read(options: dict) -> Ratings | FreeResponse:
         read_free_response(path, path.name, truth, truth.name) if truth else read_study_file(path, path.name)
     )
     data = data.with_algorithms(options["algorithm"])
+    group_of: dict[str, str] = {}
     for group, *readers in options["group"]:
+        for reader in readers:
+            if group_of.setdefault(reader, group) != group:
+                raise InputError(f"Reader {reader} is in both {group_of[reader]} and {group}. Choose one.")
         if not readers:
             raise InputError(f"--group takes a name and then its readers, as in: --group {group} R1 R2 R3")
         data = data.with_group(group, readers)

@@ -1,6 +1,7 @@
 """The whole analysis of a ratings table."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from readerstudy.stats.ratings import Ratings
 from readerstudy.stats.readers import reader_comparisons, reader_results
 from readerstudy.stats.results import Analysis, Inference, Stratum
 from readerstudy.stats.settings import Settings
-from readerstudy.stats.thresholds import at_thresholds, operating_points, part_of
+from readerstudy.stats.thresholds import at_thresholds, is_five_point, operating_points, part_of
 from readerstudy.stats.wording import (
     PATIENTS_TO_TEST,
     SIMULATED,
@@ -136,7 +137,22 @@ def _cautions(ratings: Ratings, auc: Auc) -> list[str]:
             f"The AUC is under 0.5 for reader {listed(reversed_)}. It is reported as it is: a higher score "
             "is always taken as more suspicious."
         )
+    if odd := list(_off_the_scale(ratings)):
+        notes.append(
+            f"Other readers score from 1 to 5, but reader {listed(odd)} has other scores, and is averaged in "
+            "with them. Correct a slip of typing or, if that is an algorithm, mark it as one."
+        )
     return notes
+
+
+def _off_the_scale(ratings: Ratings) -> Iterator[str]:
+    fits: dict[str, dict[str, bool]] = defaultdict(dict)
+    for column, scores in zip(ratings.columns, ratings.scores, strict=True):
+        if not column.algorithm:
+            fits[column.modality][column.reader] = is_five_point(scores)
+    for modality, readers in fits.items():
+        if 2 * sum(readers.values()) >= len(readers):
+            yield from (f"{reader} in {modality}" for reader, fit in readers.items() if not fit)
 
 
 def _stratum(

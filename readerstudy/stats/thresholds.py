@@ -27,6 +27,11 @@ def at_thresholds(
         yield AtThreshold(threshold, *_measures(ratings, positive, suited, pairs, settings, part))
 
 
+def is_five_point(scores: FloatArray) -> bool:
+    """With halves, which the mean of two readers has."""
+    return bool(np.isin(scores[~np.isnan(scores)], np.arange(1, 5.5, 0.5)).all())
+
+
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda done: progress(start + done * (end - start))
 
@@ -40,7 +45,7 @@ def _panels_by_threshold(
         in_modality = [c.modality == panel.modality and not c.algorithm for c in ratings.columns]
         scores = ratings.scores[list(panel.columns) if panel.algorithm else in_modality]
         scores = np.unique(scores[~np.isnan(scores)])
-        five_point = bool(np.isin(scores, np.arange(1, 5.5, 0.5)).all())
+        five_point = is_five_point(scores)
         if given is None:
             thresholds = PIRADS_THRESHOLDS if five_point else (1.0,) if list(scores) == [0, 1] else ()
         else:

@@ -26,7 +26,11 @@ COLUMNS = {
     "case": ("case id", "case no", "case number", "exam", "exam id"),
     "truth": ("ground truth", "reference", "reference standard", "ClinSig", "disease", "outcome", "label"),
     "score": ("rating", "PI-RADS", "PI-RADS score", "Likert", "probability", "confidence"),
-    "patient": ("patient id", "cluster", "cluster id", "ProxID", "subject", "subject id"),
+    "patient": (
+        *("patient id", "cluster", "cluster id", "ProxID", "subject", "subject id"),
+        *("patient number", "patient no", "patient nr", "patient code", "pat id", "pt id", "PID"),
+        *("hospital number", "MRN", "pseudonym", "participant", "participant id"),
+    ),
     "lesion": ("lesion id", "finding", "finding id", "fid", "id"),
     "group": ("reader group",),
     "stratum": ("zone",),

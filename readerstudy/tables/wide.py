@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,10 @@ ALGORITHM_NAMES = ("algorithm", "cad", "cnn", "model")
 
 _NUMBERED = r"(?:r|rdr|reader|rad|radiologist|rater|observer)[ _]?\d+"
 _READER = re.compile(rf"(?<![^\W_])({_NUMBERED}|{'|'.join(ALGORITHM_NAMES)})(?![^\W_])", re.IGNORECASE)
+# Values that stand beside scores in a prostate study's table, some of them on the same scale.
+_CLINICAL = re.compile(
+    r"(?<![^\W_])(age|psad?|isup|gleason|gg{1,2}|grade|volume|size|diameter)(?![^\W_])", re.IGNORECASE
+)
 _JOINS = " _.:-/|()"
 _SCALE_RATIO = 2.5
 
@@ -42,12 +47,17 @@ def score_columns(table: Table) -> list[ScoreColumn]:
             "column of numbers."
         )
     titles = [title for title, _ in candidates]
+    for title in titles:
+        if _CLINICAL.search(title) and not _is_named(title):
+            raise _not_scores(table, title, "seems to hold a clinical value")
     if "reader" in table.columns:
         owners = [(ONLY, title) for title in titles]
     else:
         owners = (
             [(title, ONLY) for title in titles] if "modality" in table.columns else _split_all(table, titles)
         )
+    readers, modalities = zip(*owners, strict=True)
+    owners = list(zip(_spelled_alike(readers), _spelled_alike(modalities), strict=True))
     if len(set(owners)) < len(owners):
         raise InputError(
             f'{table.name} has two columns called "{titles[owners.index(max(owners, key=owners.count))]}". '
@@ -60,6 +70,12 @@ def score_columns(table: Table) -> list[ScoreColumn]:
     if "reader" not in table.columns:
         _require_only_scores(table, titles, columns)
     return columns
+
+
+def _spelled_alike(labels: Sequence[str]) -> list[str]:
+    """As first spelled. "Reader 1" in one modality and "reader1" in another would be analysed as unpaired."""
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault(re.sub(r"[\s_]", "", label.casefold()), label) for label in labels]
 
 
 def _holds_scores(cells: list[str]) -> bool:
@@ -106,9 +122,17 @@ def _require_only_scores(table: Table, titles: list[str], columns: list[ScoreCol
     numbered = any(re.fullmatch(_NUMBERED, column.reader, re.IGNORECASE) for column in columns)
     for title, span in spans.items():
         usual = statistics.median_low(spans.values())
-        is_named = _READER.search(title) or " / " in title
-        if not is_named and (numbered or not usual / _SCALE_RATIO <= span <= usual * _SCALE_RATIO):
-            raise InputError(
-                f'{table.name}: the column "{title}" holds numbers, but is unlike the columns of readers. '
-                'Remove it or, if it does hold scores, write its header as "reader / modality".'
-            )
+        if not _is_named(title) and (numbered or not usual / _SCALE_RATIO <= span <= usual * _SCALE_RATIO):
+            raise _not_scores(table, title, "holds numbers, but is unlike the columns of readers")
+
+
+def _is_named(title: str) -> bool:
+    return bool(_READER.search(title)) or " / " in title
+
+
+def _not_scores(table: Table, title: str, cause: str) -> InputError:
+    by_column = not table.columns.keys() & {"reader", "modality"}
+    cure = 'write its header as "reader / modality"' if by_column else "give the table one row a reading"
+    return InputError(
+        f'{table.name}: the column "{title}" {cause}. Remove it or, if it does hold scores, {cure}.'
+    )

@@ -110,3 +110,9 @@ def test_a_converted_file_holds_the_scores_and_never_replaces_another(file, tmp_
 def test_options_that_cannot_be_honoured_are_refused(file, options, cause):
     with pytest.raises(InputError, match=cause):
         main([file, *options.split()])
+
+
+def test_a_reader_named_in_two_groups_is_refused(file):
+    reader = RATINGS.columns[0].reader
+    with pytest.raises(InputError, match="in both senior and junior"):
+        main([file, "--group", "senior", reader, "--group", "junior", reader])

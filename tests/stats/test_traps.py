@@ -214,3 +214,10 @@ def test_any_scrap_of_a_table_gives_sound_numbers_or_a_message(scores, method, c
         )
     for comparison in result.comparisons:
         assert comparison.note if comparison.p is None else 0 < comparison.p <= 1
+
+
+@pytest.mark.parametrize(("score", "is_named"), [(4, False), (44, True), (0.73, True)])
+def test_a_score_off_the_other_readers_scale_is_named(score, is_named):
+    *others, last = [replace(row, score=int(np.clip(row.score + 2, 1, 5))) for row in rows("mri")]
+    notes = run([*others, replace(last, score=score)]).notes
+    assert any("reader D in mri has other scores" in note for note in notes) == is_named

@@ -33,6 +33,7 @@ SAVED = {
     "a column a reader": "case,truth,modality,R1,R2\n1,0,ct,1,2\n2,1,ct,2.5,4\n1,0,mri,3,1\n2,1,mri,5,3",
     "a column a modality": "case,truth,reader,ct,mri\n1,0,R1,1,3\n2,1,R1,2.5,5\n1,0,R2,2,1\n2,1,R2,4,3",
     "a column for both": "case,truth,R1_ct,ct R2,R1 / mri,R2 (mri),notes\n1,0,1,2,3,1,poor\n2,1,2.5,4,5,3,",
+    "headers typed unalike": "case,truth,R1_ct,R2_ct,r1_mri,R 2 MRI\n1,0,1,2,3,1\n2,1,2.5,4,5,3",
     "imrmc": """A "study\r\nBEGIN DATA:\r\n-1,1,truth,0\r\ntruth, 2, truth, 1\r\nR1,1,ct,1
         R1,2,ct,2.5\nR2,1,ct,2\nR2,2,ct,4\nR1,1,mri,3\nR1,2,mri,5\nR2,1,mri,1\nR2,2,mri,3\n\n""",
     "or-dbm": 'Title\nR1\n"ct" "mri"\nL S\n1 -3 first\n*\n2.5 -5\n*\nR2\n2 -1\n*\n4 -3\n*\n#\n',
@@ -122,7 +123,7 @@ def test_lesions_numbered_within_their_patient_are_separate_cases():
         ("reader,modality,case,truth,age\nA,ct,1,1,60", "has no scores"),
         ("reader,truth,score\nA,1,3", "no column called case"),
         ("reader,modality,case,lesion,score\nA,ct,1,0,3", "lacks a column.*truth.*Free-response marks need"),
-        ("case,truth,R1,R2,PSA\n1,1,3,4,4.5", 'the column "PSA" holds numbers'),
+        ("case,truth,R1,R2,CRP\n1,1,3,4,4.5", 'the column "CRP" holds numbers'),
         ("case,truth,Ann,Bo,years\n1,1,3,4,67", 'the column "years" holds numbers'),
         ("case,truth,R1,R2\n1,1,3,4\n2,0,2,3-4", 'row 3: the score under "R2" is "3-4"'),
         ("case,truth,R1,R1\n1,1,3,4", 'two columns called "R1"'),
@@ -137,3 +138,22 @@ def test_lesions_numbered_within_their_patient_are_separate_cases():
 def test_an_ambiguous_or_broken_file_is_refused_with_the_place_and_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         read_ratings(text.encode(), "ratings")
+
+
+@pytest.mark.parametrize("header", ["Patient No.", "patient_number", "MRN", "Hospital number", "pseudonym"])
+def test_lesions_stay_with_their_patient_under_any_usual_header(header):
+    ratings = read_ratings(f"{header},case,truth,score\n7,a,0,1\n7,b,1,4".encode(), "ratings")
+    assert ratings.counts().patients == 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "case,truth,Smith,Jones,ISUP grade\n1,0,1,2,0\n2,1,5,4,4",
+        "case,truth,modality,Smith,Jones,GG\n1,0,mri,1,2,0\n2,1,mri,5,4,4",
+        "case,truth,reader,mri,Age (years)\n1,0,R1,2,61\n2,1,R1,4,70",
+    ],
+)
+def test_a_clinical_value_is_never_taken_for_a_reader_or_a_modality(table):
+    with pytest.raises(InputError, match="seems to hold a clinical value"):
+        read_ratings(table.encode(), "ratings")
