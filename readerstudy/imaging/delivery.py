@@ -153,4 +153,7 @@ def _harmonise(exam: IncomingExam) -> None:
             if not low <= (top := adc.top_value(series.volume)) <= high:
                 message = f"An ADC map reaches about {top:,.0f}, unlikely in 1e-6 mm2/s. Check its unit."
                 exam.report(Level.WARNING, message)
+    if any(mask.kind is MaskKind.ZONES and mask.volume.voxels.max() > 2 for mask in exam.masks):
+        message = "The zones mask has values above 2. Only 1 (peripheral) and 2 (transition) are zones."
+        exam.report(Level.WARNING, message)
     mark_preferred(exam.series)

@@ -38,6 +38,8 @@ def read_volume(
         path = Path(folder, f"volume{suffix}")
         path.write_bytes(data)
         image = read_image(path)
+    if image.HasMetaDataKey("qform_code") and {image.GetMetaData(f"{f}form_code") for f in "qs"} == {"0"}:
+        raise Unusable("does not say how it lies in the patient. Save it again with its qform or sform")
     image = sitk.DICOMOrient(image, _AXES.get(content, "LPS") if isinstance(content, Role) else "LPS")
     voxels, grid = sitk.GetArrayFromImage(image), grid_of(image)
     if isinstance(content, MaskKind):

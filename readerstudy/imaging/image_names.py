@@ -23,6 +23,8 @@ ENDINGS: dict[str, Role | MaskKind] = {
     "zones": MaskKind.ZONES,
     "urine": MaskKind.URINE,
 }
+_PICAI_EXAM = re.compile(r"(\d{5})_(\d{7})")
+_DICOM_EXAM = re.compile(r"(.+)_([12](?:\.\d+){2,})")
 _PICAI_MASK_FOLDERS = {
     "cspca_lesion_delineations": MaskKind.LESION,
     "whole_gland": MaskKind.GLAND,
@@ -48,5 +50,5 @@ def parse_name(name: str) -> ImageName:
             f"an underscore and one of {', '.join(ENDINGS)}"
         )
     owner, content = (ending[1], ENDINGS[ending[2]]) if ending else (stem, kinds[0])
-    picai = re.fullmatch(r"(\d{5})_(\d{7})", owner)
-    return ImageName(picai[1], picai[2], content) if picai else ImageName(owner, None, content)
+    exam = _PICAI_EXAM.fullmatch(owner) or _DICOM_EXAM.fullmatch(owner)
+    return ImageName(exam[1], exam[2], content) if exam else ImageName(owner, None, content)

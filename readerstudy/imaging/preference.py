@@ -38,7 +38,11 @@ def _best(role: Role, rivals: list[IncomingSeries]) -> IncomingSeries:
     if role in (Role.ADC, Role.KTRANS):
         return rivals[0]
     # The finest is the prostate's and not the pelvis's; a repeat is made because the first was blurred.
-    return min(reversed(rivals), key=lambda one: round(one.volume.grid.spacing_mm[0], 1))
+    return min(reversed(rivals), key=lambda one: (_is_stir(one), round(one.volume.grid.spacing_mm[0], 1)))
+
+
+def _is_stir(series: IncomingSeries) -> bool:
+    return "IR" in str(series.attributes.get("ScanningSequence"))
 
 
 def _early_enhanced(phases: list[IncomingSeries]) -> IncomingSeries:

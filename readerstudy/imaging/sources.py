@@ -1,6 +1,5 @@
 """The files in the folders and archives that a user gives. No name in an archive is ever a path on disk."""
 
-import os
 import shutil
 import tempfile
 import zipfile
@@ -53,13 +52,8 @@ class Files:
 
     def members(self, sources: Sequence[Source]) -> Iterator[Member]:
         for source in sources:
-            if not source.path.is_dir():
-                yield from self._unpacked(_on_disk(source.number, source.name, source.path))
-            for folder, _, names in sorted(os.walk(source.path)):
-                for path in (Path(folder, name) for name in sorted(names)):
-                    if path.is_file():
-                        name = f"{source.name}/{path.relative_to(source.path).as_posix()}"
-                        yield from self._unpacked(_on_disk(source.number, name, path))
+            for name, path in _files_under(source.name, source.path):
+                yield from self._unpacked(_on_disk(source.number, name, path))
 
     def read(self, member: Member, length: int = -1) -> bytes:
         if length < 0 and member.size > limits.MAX_IMAGE_FILE_BYTES:
@@ -133,6 +127,15 @@ class Files:
             raise Unusable("is compressed by a method other than the usual Deflate") from None
         except (zipfile.BadZipFile, zlib.error, EOFError):
             raise Unusable("is damaged inside its archive") from None
+
+
+def _files_under(name: str, path: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:
+    """Not os.walk, which passes silently over linked folders and those that it may not read."""
+    if path.is_file():
+        yield name, path
+    elif path.is_dir() and (folder := path.resolve()) not in above:
+        for inner in sorted(path.iterdir()):
+            yield from _files_under(f"{name}/{inner.name}", inner, (*above, folder))
 
 
 def _on_disk(source: int, name: str, path: Path) -> Member:

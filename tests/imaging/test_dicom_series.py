@@ -5,7 +5,13 @@ import struct
 import numpy as np
 import pytest
 from pydicom import Dataset
-from pydicom.uid import BasicTextSRStorage, EnhancedMRImageStorage, SecondaryCaptureImageStorage
+from pydicom.uid import (
+    BasicTextSRStorage,
+    EnhancedMRImageStorage,
+    RLELossless,
+    SecondaryCaptureImageStorage,
+    SegmentationStorage,
+)
 
 from tests.support import exams
 from tests.support.exams import ADC, DCE, DWI, T2
@@ -171,3 +177,71 @@ def test_a_truncated_end_slice_is_never_passed_over(tmp_path, kept_bytes):
     last.write_bytes(last.read_bytes()[:kept_bytes])
     (exam,), _ = read(exams.write(images[:-1], tmp_path / "rest"), last)
     assert "truncated" in exam.damage[0]
+
+
+def test_a_compressed_end_slice_that_was_cut_short_is_damage(tmp_path):
+    *whole, last = exams.series(**T2)
+    last.compress(RLELossless)
+    last.save_as(tmp_path / "last", enforce_file_format=True)
+    (tmp_path / "last").write_bytes((tmp_path / "last").read_bytes()[:-100])
+    (exam,), _ = read(exams.write(whole, tmp_path))
+    assert "is truncated" in exam.damage[0]
+
+
+def test_a_thin_localizer_and_a_test_bolus_do_not_cost_the_exam(read_exam):
+    planes = ([1, 0, 0, 0, 1, 0], [0, 1, 0, 0, 0, -1], [1, 0, 0, 0, 0, -1])
+    survey = [image for one in planes for image in exams.series(number=8, ImageOrientationPatient=one, **T2)]
+    bolus = [image for _ in range(4) for image in exams.series(number=9, slices=1, **DCE)]
+    exam = read_exam(exams.exam() + survey + bolus)
+    assert (len(exam.series), exam.damage) == (3, [])
+    assert [problem.message[:21] for problem in exam.problems] == [f"Series {n} was left out" for n in (8, 9)]
+
+
+def test_a_t2_with_one_stray_plane_is_damage(read_exam):
+    stray = exams.series(slices=1, ImageOrientationPatient=[0, 1, 0, 0, 0, -1], **T2)
+    assert "different orientations" in read_exam(exams.series(**T2) + stray).damage[0]
+
+
+@pytest.mark.parametrize(("b_value", "doubt"), [(None, "no b-value"), (800, "several volumes")])
+def test_a_guess_at_the_high_b_value_is_reported(read_exam, b_value, doubt):
+    images = [image for _ in range(2) for image in exams.series(DiffusionBValue=b_value, **DWI)]
+    (problem,) = read_exam(images).problems
+    assert (problem.level, doubt in problem.message) == ("warning", True)
+
+
+def test_a_later_stir_does_not_displace_the_t2(read_exam):
+    exam = read_exam(exams.series(**T2) + exams.series(number=2, **T2 | {"ScanningSequence": ["SE", "IR"]}))
+    assert [one.number for one in exam.series if one.is_preferred] == [1]
+
+
+def test_two_people_under_one_id_are_reported(tmp_path):
+    for year in ("1950", "1960"):
+        exams.write(exams.series(study=year, PatientBirthDate=f"{year}0101", **T2), tmp_path)
+    found, _ = read(tmp_path)
+    assert ["different birth dates" in exam.problems[0].message for exam in found] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("coded", "label", "masks"),
+    [
+        ("Prostate", "1", [("gland", 1)]),
+        ("Prostate", "Lesion 1", [("lesion", 1)]),
+        ("Prostate", "TZ_1", [("zones", 2)]),
+        ("Peripheral zone of the prostate", "1", [("zones", 1)]),
+        ("Anterior fibromuscular stroma of prostate", "1", []),
+        ("Central zone of prostate", "1", []),
+        ("Tissue", "Central gland", []),
+    ],
+)
+def test_a_part_of_the_prostate_is_never_taken_for_the_gland(read_exam, coded, label, masks):
+    code, segment = Dataset(), Dataset()
+    code.CodeMeaning = coded
+    segment.update({"SegmentNumber": 1, "SegmentLabel": label, "SegmentedPropertyTypeCodeSequence": [code]})
+    outline = exams.series(
+        slices=1,
+        SOPClassUID=SegmentationStorage,
+        SegmentationType="FRACTIONAL",
+        SegmentSequence=[segment],
+        ReferencedSegmentNumber=1,
+    )
+    assert [(mask.kind, mask.volume.voxels.max()) for mask in read_exam(outline).masks] == masks

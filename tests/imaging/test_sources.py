@@ -99,3 +99,26 @@ def test_a_delivery_past_a_limit_is_refused_before_any_exam_is_read(tmp_path, mo
 def test_an_image_that_declares_a_huge_size_is_refused_without_decoding(tmp_path):
     (exam,), _ = read(exams.write(exams.series(Rows=60_000, Columns=60_000, **exams.T2), tmp_path))
     assert "larger than the limit" in exam.damage[0]
+
+
+def test_linked_folders_are_read_even_in_a_circle(tmp_path):
+    (tmp_path / "cohort").mkdir()
+    (tmp_path / "cohort/exam").symlink_to(exams.write(exams.exam(), tmp_path / "archive"))
+    (tmp_path / "archive/back").symlink_to(tmp_path / "cohort")
+    found, problems = read(tmp_path / "cohort")
+    assert (roles(found), problems) == ([["adc", "dwi", "t2_axial"]], [])
+
+
+def test_a_nifti_file_without_an_orientation_is_given_none(tmp_path):
+    write_volume(VOLUME, tmp_path / "1_t2w.nii")
+    with (tmp_path / "1_t2w.nii").open("r+b") as file:
+        file.seek(252)  # qform_code and sform_code
+        file.write(bytes(4))
+    (exam,), _ = read(tmp_path)
+    assert (exam.series, "how it lies in the patient" in exam.damage[0]) == ([], True)
+
+
+def test_a_zones_mask_with_other_labels_is_reported(tmp_path):
+    write_volume(Volume(VOLUME.voxels * 255, VOLUME.grid), tmp_path / "1_zones.nii.gz")
+    (exam,), _ = read(tmp_path)
+    assert "values above 2" in exam.problems[0].message

@@ -56,7 +56,7 @@ def _write_exam(exam: Exam, folder: Path) -> None:
     masks = [(mask.kind, mask.volume()) for mask in exam.anatomy_masks.all()]
     masks += [(MaskKind.LESION.value, mask.volume()) for mask in LesionMask.objects.filter(exam=exam)]
     for index, (kind, volume) in enumerate(masks, 1):
-        write_volume(volume, _made(folder / f"mask-{index}") / f"{pseudonym}_{kind}.mha")
+        write_volume(volume, _made(folder / f"mask-{index}") / f"{pseudonym}_{exam.uid}_{kind}.mha")
 
 
 def _made(folder: Path) -> Path:

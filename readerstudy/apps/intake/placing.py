@@ -4,7 +4,7 @@ from readerstudy.apps.cases.models import Cohort, Exam, Patient
 from readerstudy.apps.cases.services import pseudonymiser
 from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import Grid
-from readerstudy.imaging.incoming import IncomingExam
+from readerstudy.imaging.incoming import IncomingExam, fingerprint
 from readerstudy.imaging.pseudonyms import pseudonym
 from readerstudy.imaging.roles import Role
 
@@ -35,6 +35,10 @@ def exam_for(cohort: Cohort, patient: Patient, incoming: IncomingExam) -> Exam:
         if len(same) != 1:
             cause = "fit more than one of the patient's exams" if same else "lie outside the patient's exam"
             raise InputError(f"The NIfTI or MetaImage files {cause}, so they were not imported.")
+    if exams and not same:
+        # A PACS that anonymises gives the same exam new UIDs at each export.
+        pixels = {fingerprint(one.volume) for one in incoming.series if one.role is Role.T2_AXIAL}
+        same = [exam for exam in exams if any(one.fingerprint in pixels for one in exam.series.all())]
     if same:
         return same[0]
     roles = {series.role for series in incoming.series}

@@ -31,6 +31,7 @@ def store(exam: Exam, incoming: IncomingExam, actor: User | None) -> None:
         with transaction.atomic():
             if not exam.pk:
                 _create(exam, incoming)
+                _report_twin(exam, series, incoming)
             elif series:
                 require_changeable(exam)
             _settle_preference(existing, series)
@@ -46,6 +47,14 @@ def _create(exam: Exam, incoming: IncomingExam) -> None:
     if not is_new and exam.patient.exams.exclude(cohort=exam.cohort).exists():
         incoming.report(Level.NOTE, "This patient is in another cohort too, and counts as one patient.")
     exam.save()
+
+
+def _report_twin(exam: Exam, series: Sequence[Series], incoming: IncomingExam) -> None:
+    pixels = [one.fingerprint for one in series if one.role == Role.T2_AXIAL]
+    twins = Series.objects.filter(exam__cohort=exam.cohort, fingerprint__in=pixels)
+    if twin := twins.values_list("exam__patient__pseudonym", flat=True).first():
+        message = f"Its axial T2 is the same as that of {twin}, under another number. Exclude one of the two."
+        incoming.report(Level.WARNING, message)
 
 
 def _new_series(

@@ -23,8 +23,15 @@ def read_exams(
     studies: dict[str, list[tuple[int, DicomFile]]] = defaultdict(list)
     for source, file in files:
         studies[file.header.text("StudyInstanceUID")].append((source, file))
+    births = {study[0][1].header.day("PatientBirthDate") for study in studies.values()} - {None}
     for study_uid, study in studies.items():
         exam = IncomingExam(study[0][0], number_key, pseudonymiser.uid(study_uid))
+        if len(births) > 1:
+            exam.report(
+                Level.WARNING,
+                "Exams with this Patient ID have different birth dates, and were taken as one patient's. "
+                "If they are not, erase the patient and export each under an ID of their own.",
+            )
         _read_study([file for _, file in study], exam, pseudonymiser)
         yield exam
 
@@ -73,11 +80,25 @@ def _read_series(files: list[DicomFile], exam: IncomingExam, pseudonymiser: Pseu
     except Unusable as fault:
         if is_mask:
             exam.report(Level.ERROR, f"{name}, a segmentation, was not imported: it {fault}.")
-        elif role is Role.OTHER:
+        elif role is Role.OTHER or recognition.was_never_a_volume(
+            [frame for file in files for frame in file.headers], role
+        ):
             exam.report(Level.NOTE, f"{name} was left out: it {fault}.")
         else:
             exam.damage.append(f"{name} ({role.label}) {fault}.")
         return []
-    if role is Role.DWI and recognition.may_be_adc(acquisition) and not recognition.stated_role(header):
-        exam.report(Level.WARNING, f"{name} could be DWI or an ADC map. It was taken as DWI: check its role.")
+    if not recognition.stated_role(header) and (doubt := _doubt_about_dwi(volumes)):
+        exam.report(Level.WARNING, f"{name} {doubt}.")
     return volumes
+
+
+def _doubt_about_dwi(volumes: Sequence[Acquired]) -> str | None:
+    weighted = [volume for volume in volumes if volume.series.role is Role.DWI]
+    b_values = [volume.series.b_value for volume in weighted if volume.series.b_value != 0]
+    if any(recognition.may_be_adc(volume.acquisition) for volume in weighted):
+        return "could be DWI or an ADC map. It was taken as DWI: check its role"
+    if None in b_values:
+        return "is DWI that gives no b-value. Check that the DWI in use is the high b-value"
+    if len(set(b_values)) < len(b_values):
+        return "has several volumes of one b-value, perhaps single directions. Check the DWI in use"
+    return None

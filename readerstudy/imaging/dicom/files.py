@@ -80,7 +80,8 @@ def parse(content: bytes, conversions: Conversions) -> DicomFile:
         file = DicomFile(dataset, frame_headers(dataset, conversions))
     except Exception:  # As above.
         raise Unusable("is truncated or malformed") from None
-    # pydicom reads a file that was cut short without complaint.
-    if file.header.text("SOPClassUID") in IMAGE_CLASSES and not any(tag in dataset for tag in _PIXEL_DATA):
+    # pydicom reads a file that was cut short without complaint: as empty, if its pixels are compressed.
+    is_image = file.header.text("SOPClassUID") in IMAGE_CLASSES
+    if not dataset or (is_image and not any(tag in dataset for tag in _PIXEL_DATA)):
         raise Unusable("is truncated: it ends before its pixels do")
     return file

@@ -1,6 +1,8 @@
 """A series' role, from its acquisition. Its description settles only what that leaves open."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from pydicom.uid import SegmentationStorage
@@ -42,10 +44,19 @@ def reason_to_drop(header: Header) -> str | None:
 
 
 def is_localizer(header: Header, acquisition: Acquisition) -> bool:
-    thickness_mm = header.number("SliceThickness") or 0
+    thickness_mm = 0 if stated_role(header) else header.number("SliceThickness") or 0
     return "LOCALIZER" in acquisition.image_type or (
         thickness_mm > _MAX_SLICE_THICKNESS_MM and not acquisition.is_diffusion
     )
+
+
+def was_never_a_volume(headers: Sequence[Header], role: Role) -> bool:
+    """For frames that do not stack: a thin-sliced localizer, or a bolus timed on one slice, is no damage."""
+    planes = Counter(map(_t2_plane, headers))
+    is_one_slice = len({header.numbers("ImagePositionPatient") for header in headers} - {()}) == 1
+    # Not just any second plane: a reformatted T2 may come with one picture of where its slices lie.
+    is_survey = len(planes) == 3 or max(planes.values()) <= 2 / 3 * len(headers)
+    return is_survey or (role is Role.DCE and is_one_slice)
 
 
 def stated_role(header: Header) -> Role | None:

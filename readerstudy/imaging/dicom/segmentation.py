@@ -22,6 +22,7 @@ _MEANINGS = (
     (r"urine", MaskKind.URINE, 1),
     (r"peripheral|\bpz\b", MaskKind.ZONES, 1),
     (r"transition|\btz\b", MaskKind.ZONES, 2),
+    (r"zone|central|stroma|\b(cz|afm?s)\b|urethra|vesicle|bundle", None, 0),
     (r"prostate|gland", MaskKind.GLAND, 1),
 )
 
@@ -58,14 +59,15 @@ def read_segmentation(file: DicomFile, exam: IncomingExam) -> None:
             masks[kind][index][frame.pixels > threshold] = value or min(number, 255)
     exam.masks += [IncomingMask(kind, Volume(voxels, grid)) for kind, voxels in masks.items()]
     if unknown := [str(number) for number, (kind, _) in meanings.items() if kind is None]:
-        exam.report(Level.NOTE, f"Left out segment {', '.join(unknown)}: not a lesion, the gland or a zone.")
+        exam.report(Level.NOTE, f"Left out segment {', '.join(unknown)}: not a lesion, the gland, PZ or TZ.")
 
 
 def _meaning(segment: Dataset) -> tuple[MaskKind | None, int]:
     """The kind of mask, and its value there: 0 stands for the segment's own number."""
     coded = [item.get("CodeMeaning", "") for item in segment.get("SegmentedPropertyTypeCodeSequence", ())]
-    for name in (*coded, segment.get("SegmentLabel", "")):
-        for pattern, kind, value in _MEANINGS:
-            if re.search(rf"(?<!ab)(?:{pattern})", str(name).lower()):
-                return kind, value
+    # Together, since some tools code every segment as the prostate and say what it is in the label.
+    names = " ".join(map(str, (*coded, segment.get("SegmentLabel", "")))).lower().replace("_", " ")
+    for pattern, kind, value in _MEANINGS:
+        if re.search(rf"(?<!ab)(?:{pattern})", names):
+            return kind, value
     return None, 0

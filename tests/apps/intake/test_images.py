@@ -5,13 +5,14 @@ import pytest
 from django.core.files.storage import default_storage
 
 from readerstudy.apps.cases.models import AnatomyMask, Exam, Patient, Series
+from readerstudy.apps.intake.export import export_cohort
 from readerstudy.apps.truth.models import LesionMask
 from readerstudy.config.storage import DurableStorage
 from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import Grid, Volume
 from readerstudy.imaging.image_files import write_volume
 from tests.support import exams
-from tests.support.importing import cohort, import_images
+from tests.support.importing import cohort, import_images, no_progress
 
 pytestmark = pytest.mark.django_db
 
@@ -137,3 +138,28 @@ def test_dates_keep_their_intervals_and_ages_stop_at_90(tmp_path):
     assert (later.shifted_date - first.shifted_date).days == 10
     assert first.shifted_date.year < 2020
     assert (first.age_years, later.age_years) == (90, 69)
+
+
+def test_an_exam_that_comes_again_under_new_uids_is_added_once(tmp_path):
+    for study in "12":
+        assert import_images(exams.write(exams.exam(study=study, seed=0), tmp_path / study)) == []
+    assert (Exam.objects.count(), Series.objects.count()) == (1, 3)
+
+
+def test_an_exam_that_comes_again_under_another_number_is_reported(tmp_path):
+    assert import_images(exams.write(exams.exam("1", seed=0), tmp_path / "1")) == []
+    first = Patient.objects.get().pseudonym
+    (problem,) = import_images(exams.write(exams.exam("2", seed=0), tmp_path / "2"))
+    assert f"the same as that of {first}" in problem.message
+
+
+def test_each_of_a_patients_exams_keeps_its_masks_through_an_export(tmp_path):
+    for study, kind in (("1", "gland"), ("2", "zones")):
+        images = exams.exam(study=study)
+        exams.write(images, tmp_path / "in")
+        write_map(tmp_path / "in" / f"123_{images[0].StudyInstanceUID}_{kind}.mha")
+    assert import_images(tmp_path / "in") == []
+    export_cohort(cohort(), tmp_path / "out", no_progress)
+    assert import_images(tmp_path / "out/exams", into=cohort("copy")) == []
+    masks = cohort("copy").exams.values_list("anatomy_masks__kind", flat=True)
+    assert (cohort("copy").exams.count(), sorted(masks)) == (2, ["gland", "zones"])
