@@ -245,3 +245,26 @@ def test_a_part_of_the_prostate_is_never_taken_for_the_gland(read_exam, coded, l
         ReferencedSegmentNumber=1,
     )
     assert [(mask.kind, mask.volume.voxels.max()) for mask in read_exam(outline).masks] == masks
+
+
+def test_dwi_that_is_described_as_adc_is_reported(read_exam):
+    images = exams.series(ScanningSequence="EP", DiffusionBValue=1400, SeriesDescription="ADC (mm2/s)")
+    assert "could be DWI or an ADC map" in read_exam(images).problems[0].message
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        T2 | {"ComplexImageComponent": "PHASE"},
+        DWI | {"FrameType": ["DERIVED", "PRIMARY", "DIFFUSION", "DIFFUSION_ATTNTD"]},
+    ],
+)
+def test_phase_and_exponential_maps_in_enhanced_terms_are_not_used(read_exam, attributes):
+    assert [one.role for one in read_exam(exams.series(**attributes)).series] == ["other"]
+
+
+def test_slices_whose_echo_times_differ_slightly_are_one_volume(read_exam):
+    images = exams.series(slices=6, **T2)
+    for image in images[::2]:
+        image.EchoTime = 100.4
+    assert [one.volume.grid.size for one in read_exam(images).series] == [(16, 16, 6)]

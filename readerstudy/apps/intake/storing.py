@@ -51,9 +51,9 @@ def _create(exam: Exam, incoming: IncomingExam) -> None:
 
 def _report_twin(exam: Exam, series: Sequence[Series], incoming: IncomingExam) -> None:
     pixels = [one.fingerprint for one in series if one.role == Role.T2_AXIAL]
-    twins = Series.objects.filter(exam__cohort=exam.cohort, fingerprint__in=pixels)
-    if twin := twins.values_list("exam__patient__pseudonym", flat=True).first():
-        message = f"Its axial T2 is the same as that of {twin}, under another number. Exclude one of the two."
+    if Series.objects.filter(exam__cohort=exam.cohort, fingerprint__in=pixels).exists():
+        # It does not say whose, since that would outlast the other patient's erasure.
+        message = "The cohort already has the same axial T2 under another number. Exclude it as a duplicate."
         incoming.report(Level.WARNING, message)
 
 

@@ -2,12 +2,14 @@
 
 import re
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import isclose
 
 from readerstudy.imaging.dicom.header import Header, as_numbers
 
 _GE_OFFSET = 10**9
 _MAX_B_VALUE = 20_000
+_ECHO_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Acquisition:
     @classmethod
     def of(cls, header: Header) -> "Acquisition":
         image_type = frozenset(header.words("FrameType") or header.words("ImageType"))
+        image_type |= set(header.words("ComplexImageComponent"))
         sequence = {*header.words("ScanningSequence"), *header.words("EchoPulseSequence")}
         is_echo_planar = "EP" in sequence or header.text("EchoPlanarPulseSequence") == "YES"
         b_value = _b_value(header, is_echo_planar)
@@ -42,6 +45,13 @@ class Acquisition:
             flip_degrees=header.number("FlipAngle"),
             b_value=b_value,
         )
+
+    def is_like(self, other: "Acquisition") -> bool:
+        """Some scanners give the slices of one volume slightly different echo times."""
+        if self.echo_ms == other.echo_ms:
+            return self == other
+        is_same_echo = isclose(self.echo_ms or 0, other.echo_ms or 0, rel_tol=_ECHO_TOLERANCE)
+        return is_same_echo and replace(self, echo_ms=other.echo_ms) == other
 
 
 def _b_value(header: Header, is_echo_planar: bool) -> float | None:

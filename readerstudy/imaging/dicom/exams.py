@@ -95,7 +95,7 @@ def _read_series(files: list[DicomFile], exam: IncomingExam, pseudonymiser: Pseu
 def _doubt_about_dwi(volumes: Sequence[Acquired]) -> str | None:
     weighted = [volume for volume in volumes if volume.series.role is Role.DWI]
     b_values = [volume.series.b_value for volume in weighted if volume.series.b_value != 0]
-    if any(recognition.may_be_adc(volume.acquisition) for volume in weighted):
+    if any(recognition.may_be_adc(volume.header, volume.acquisition) for volume in weighted):
         return "could be DWI or an ADC map. It was taken as DWI: check its role"
     if None in b_values:
         return "is DWI that gives no b-value. Check that the DWI in use is the high b-value"

@@ -17,7 +17,7 @@ PRIVATE_GROUP, PRIVATE_CREATOR = 0x0071, "ReaderStudy 1"
 ROLE_OFFSET, PREFERRED_OFFSET = 0x01, 0x02
 
 _PICTURES = {"SCREEN SAVE", "SCREENSAVE", "PROJECTION IMAGE", "CSA REPORT", "MIP"}
-_OTHER_MAPS = {"FA", "EXP", "EADC", "TENSOR", "TENSOR_B0", "COLFA", "DIFFUSION_ANISO"}
+_OTHER_MAPS = {"FA", "EXP", "EADC", "TENSOR", "TENSOR_B0", "COLFA", "DIFFUSION_ANISO", "DIFFUSION_ATTNTD"}
 _NOT_MAGNITUDE = {"P", "PHASE", "R", "REAL", "I", "IMAGINARY", "SUB", "SUBTRACTION"}
 _MAX_SLICE_THICKNESS_MM = 6.5
 _MAX_DCE_PIXEL_MM = 3
@@ -71,9 +71,7 @@ def is_stated_preferred(header: Header) -> bool:
 def recognise(header: Header, acquisition: Acquisition) -> Role:
     """DCE here means a series that could be a phase of one; only the whole exam shows whether it is."""
     kinds = acquisition.image_type
-    hints = (
-        set(re.findall("[a-z]+", header.text("SeriesDescription").lower())) if "DERIVED" in kinds else set()
-    )
+    hints = _described(header) if "DERIVED" in kinds else set()
     if stated := stated_role(header):
         return stated
     if kinds & (_OTHER_MAPS | _NOT_MAGNITUDE):
@@ -86,7 +84,7 @@ def recognise(header: Header, acquisition: Acquisition) -> Role:
         return Role.KTRANS
     if hints & {"eadc", "exponential"}:
         return Role.OTHER
-    if hints & {"adc", "dadc"} or {"apparent", "diffusion"} <= hints:
+    if _says_adc(hints):
         return Role.ADC
     if acquisition.is_diffusion:
         return Role.DWI
@@ -97,9 +95,19 @@ def recognise(header: Header, acquisition: Acquisition) -> Role:
     return Role.DCE if acquisition.is_gradient_echo and echo_ms < 10 and is_fine else Role.OTHER
 
 
-def may_be_adc(acquisition: Acquisition) -> bool:
+def may_be_adc(header: Header, acquisition: Acquisition) -> bool:
     """For a series taken as DWI: GE marks its ADC maps and its computed DWI alike."""
-    return "DERIVED" in acquisition.image_type and not acquisition.image_type & {"TRACEW", "DIFFUSION"}
+    kinds = acquisition.image_type
+    is_unspecific = "DERIVED" in kinds and "DIFFUSION" not in kinds
+    return "TRACEW" not in kinds and (is_unspecific or _says_adc(_described(header)))
+
+
+def _described(header: Header) -> set[str]:
+    return set(re.findall("[a-z]+", header.text("SeriesDescription").lower()))
+
+
+def _says_adc(words: set[str]) -> bool:
+    return bool(words & {"adc", "dadc"}) or {"apparent", "diffusion"} <= words
 
 
 def _t2_plane(header: Header) -> Role:

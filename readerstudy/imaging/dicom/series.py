@@ -29,7 +29,8 @@ def read_volumes(files: Sequence[DicomFile], pseudonymiser: Pseudonymiser) -> li
     by_acquisition: dict[Acquisition, list[Frame]] = defaultdict(list)
     for file in files:
         for frame in file.frames():
-            by_acquisition[Acquisition.of(frame.header)].append(frame)
+            own = Acquisition.of(frame.header)
+            by_acquisition[next(filter(own.is_like, by_acquisition), own)].append(frame)
 
     has_diffusion = any(acquisition.b_value for acquisition in by_acquisition)
     volumes = []

@@ -148,9 +148,8 @@ def test_an_exam_that_comes_again_under_new_uids_is_added_once(tmp_path):
 
 def test_an_exam_that_comes_again_under_another_number_is_reported(tmp_path):
     assert import_images(exams.write(exams.exam("1", seed=0), tmp_path / "1")) == []
-    first = Patient.objects.get().pseudonym
     (problem,) = import_images(exams.write(exams.exam("2", seed=0), tmp_path / "2"))
-    assert f"the same as that of {first}" in problem.message
+    assert "the same axial T2 under another number" in problem.message
 
 
 def test_each_of_a_patients_exams_keeps_its_masks_through_an_export(tmp_path):
