@@ -17,7 +17,13 @@ from readerstudy.tables.jafroc import is_jafroc, read_jafroc
 from readerstudy.tables.or_dbm import is_or_dbm, read_or_dbm
 from readerstudy.tables.reader import Header, Table, find_header, read_below
 from readerstudy.tables.sheets import is_workbook, read_bytes, read_sheets
-from readerstudy.tables.wide import ALGORITHM_NAMES, ONLY, names_a_reader, score_columns
+from readerstudy.tables.wide import (
+    ALGORITHM_NAMES,
+    ONLY,
+    names_a_reader,
+    require_no_other_readers,
+    score_columns,
+)
 from readerstudy.tables.writer import Cell, csv_bytes
 
 COLUMNS = {
@@ -105,8 +111,9 @@ def _from_table(header: Header, name: str) -> Ratings:
 
 
 def _long(header: Header, name: str) -> dict[str, Any]:
-    table = read_below(header, name, COLUMNS)
+    table = read_below(header, name, COLUMNS, keep_others="reader" not in header.positions)
     scores = np.array(rating_cells.scores(table, "the score", table.columns["score"]))
+    require_no_other_readers(table, scores)
     return {"score": scores, **_all_but_scores(table)}
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from readerstudy.errors import InputError
+from readerstudy.stats.arrays import FloatArray
 from readerstudy.stats.labels import listed
 from readerstudy.tables import rating_cells
 from readerstudy.tables.cells import is_missing, parse_number
@@ -37,6 +38,20 @@ class ScoreColumn:
 def names_a_reader(header: Header) -> bool:
     known = {position for positions in header.positions.values() for position in positions}
     return any(_READER.search(title) for position, title in enumerate(header.cells) if position not in known)
+
+
+def require_no_other_readers(table: Table, scores: FloatArray) -> None:
+    """Where no column names the reader, "Smith" beside "PI-RADS" may be a reader or may be anything else."""
+    low, high = np.nanmin(scores, initial=np.inf), np.nanmax(scores, initial=-np.inf)
+    for title, cells in table.other_columns:
+        values = {rating_cells.score_value(cell) for cell in set(cells) if not is_missing(cell)}
+        is_alike = len(values) > 1 and all(one is not None and low <= one <= high for one in values)
+        if is_alike and not _CLINICAL.search(title):
+            raise InputError(
+                f'{table.name}: the column "{title}" holds numbers like the scores, and no column names the '
+                "reader. Remove it or, if each such column is a reader's, name the column of scores after "
+                "its reader too."
+            )
 
 
 def score_columns(table: Table) -> list[ScoreColumn]:

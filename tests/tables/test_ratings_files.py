@@ -157,3 +157,9 @@ def test_lesions_stay_with_their_patient_under_any_usual_header(header):
 def test_a_clinical_value_is_never_taken_for_a_reader_or_a_modality(table):
     with pytest.raises(InputError, match="seems to hold a clinical value"):
         read_ratings(table.encode(), "ratings")
+
+
+def test_readers_beside_a_column_called_pi_rads_are_not_passed_over():
+    with pytest.raises(InputError, match='"Smith" holds numbers like the scores'):
+        read_ratings(b"case,truth,PI-RADS,Smith,Jones\n1,0,2,3,2\n2,1,5,4,5", "table")
+    assert len(read_ratings(b"case,truth,PI-RADS,ISUP,weight\n1,0,2,2,81\n2,1,5,4,75", "table").columns) == 1
