@@ -17,6 +17,8 @@ from readerstudy.stats import Settings
 from readerstudy.tables.free_response import read_free_response
 from readerstudy.tables.ratings import read_study_file
 
+REQUESTED = "analysis.requested"
+
 
 @transaction.atomic
 def new_analysis(
@@ -26,7 +28,7 @@ def new_analysis(
     analysis = source.analyses.create(
         settings=settings.to_json() if settings else {}, algorithms=list(algorithms)
     )
-    trail.record("analysis.requested", analysis, actor, settings=analysis.settings)
+    trail.record(REQUESTED, analysis, actor, settings=analysis.settings)
     return analysis
 
 

@@ -8,9 +8,11 @@ from datetime import datetime
 
 from django.db.models import Exists, F, Max, OuterRef
 
+from readerstudy.apps.analysis.services import REQUESTED
 from readerstudy.apps.audit.models import Entry
 from readerstudy.apps.conduct.verification import ERASED
 from readerstudy.apps.reading.services import CORRECTED
+from readerstudy.apps.studies.description import counted
 from readerstudy.apps.studies.models import Assignment, Study
 from readerstudy.apps.truth.models import Exposure
 
@@ -39,12 +41,13 @@ def _unblindings(study: Study) -> Iterator[Deviation]:
             one.at, "Unblinding", f"By {one.by or 'a command'}, while reading was open. Reason: {one.reason}"
         )
     last_read = Assignment.objects.filter(reader__study=study).aggregate(at=Max("submitted_at"))["at"]
-    finished = study.analyses.values_list("finished_at", flat=True)
-    if early := [at for at in finished if at and last_read and at < last_read]:
+    # From the trail, since erasing a patient deletes the analyses themselves.
+    requested = Entry.objects.filter(study_id=study.pk, action=REQUESTED).values_list("at", flat=True)
+    if early := [at for at in requested if last_read and at < last_read]:
         yield Deviation(
             min(early),
             "Interim analysis",
-            f"Accuracy was computed {len(early)} time(s) before the last reading.",
+            f"The analysis was run {counted(len(early), 'time')} before the last reading.",
         )
 
 
@@ -61,7 +64,9 @@ def _from_trail(study: Study) -> Iterator[Deviation]:
         details = json.loads(entry.details)
         if entry.action == ERASED:
             yield Deviation(
-                entry.at, "Erasure", f"A patient was erased, with {len(details['readings'])} reading(s)."
+                entry.at,
+                "Erasure",
+                f"A patient was erased, with {counted(len(details['readings']), 'reading')}.",
             )
         elif one := corrected.get(entry.subject.partition(":")[2]):
             text = (
@@ -97,4 +102,4 @@ def _of_readings(study: Study) -> Iterator[Deviation]:
         for label, own in by_reader.items():
             cases = ", ".join(dict.fromkeys(one.case.label for one in own))
             first = min(one.submitted_at for one in own if one.submitted_at)
-            yield Deviation(first, kind, f"{label} made {len(own)} reading(s) {when}: {cases}.")
+            yield Deviation(first, kind, f"{label} made {counted(len(own), 'reading')} {when}: {cases}.")

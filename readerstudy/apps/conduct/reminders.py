@@ -6,6 +6,7 @@ from django.template.loader import render_to_string
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
 from readerstudy.apps.conduct.progress import ReaderProgress, progress_board
+from readerstudy.apps.studies.description import counted
 from readerstudy.apps.studies.models import Study
 from readerstudy.errors import InputError
 
@@ -26,5 +27,5 @@ def send_reminders(study: Study, address: str, actor: User) -> int:
                 sent += EmailMessage(subject, body, to=[row.reader.user.email], connection=connection).send()
                 trail.record("reader.reminded", row.reader, actor)
     except OSError as error:
-        raise InputError(f"The mail server failed after {sent} reminder(s): {error}") from None
+        raise InputError(f"The mail server failed after {counted(sent, 'reminder')}: {error}") from None
     return sent

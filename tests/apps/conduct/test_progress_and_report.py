@@ -11,6 +11,7 @@ from readerstudy.apps.conduct import reading_summary
 from readerstudy.apps.conduct.deviations import deviations
 from readerstudy.apps.conduct.progress import progress_board
 from readerstudy.apps.conduct.report import render_report
+from readerstudy.apps.erasure.services import erase_patient
 from readerstudy.apps.reading.answers import Answer, Lesion
 from readerstudy.apps.reading.services import submit_reading
 from readerstudy.apps.studies import services
@@ -52,7 +53,7 @@ def test_a_reader_whose_staff_account_saw_a_patients_truth_is_a_deviation(client
     studies.read_all(study)
     client.get("/cohorts/cohort/")
     assert [one.text for one in deviations(study)] == [
-        "R2 made 1 reading(s) after seeing the patient's truth: C4."
+        "R2 made 1 reading after seeing the patient's truth: C4."
     ]
 
 
@@ -64,6 +65,13 @@ def test_closing_to_look_and_then_reopening_is_reported():
     studies.add_reader(study)
     studies.read_all(study)
     assert [one.kind for one in deviations(study)] == ["Interim analysis", "Reopening", "Amendment"]
+    erase_patient(study.cases.first().exam.patient, admin())
+    assert [one.kind for one in deviations(study)] == [
+        "Interim analysis",
+        "Reopening",
+        "Amendment",
+        "Erasure",
+    ]
 
 
 def test_changes_of_mind_are_counted_by_direction_and_truth():
