@@ -137,8 +137,12 @@ def _waits(
     rows = _rows(among.filter(Q(submitted_at=None) | Q(session__lt=protocol.sessions), reader__in=readers))
     elsewhere = among.filter(reader__user__in=readers.values("user"), seen_at__isnull=False)
     if not protocol.has_washout:
-        # Even a study of one arm is not read with a model's output fresh in mind.
-        elsewhere = elsewhere.filter(arm__is_aided=True)
+        # Even a study of one arm is not read with a model's output fresh in mind, nor is an exam
+        # searched by someone who was just shown where its findings are.
+        informed = Q(arm__is_aided=True)
+        if study.task == Study.Task.DETECT:
+            informed |= Q(reader__study__task=Study.Task.SCORE)
+        elsewhere = elsewhere.filter(informed)
     by_patient = _by_patient(rows + _rows(elsewhere.exclude(reader__study=study)))
     untrained = Assignment.objects.filter(reader__in=readers, session=0, submitted_at=None)
     in_training = set(untrained.values_list("reader__user", flat=True))

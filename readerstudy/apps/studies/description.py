@@ -55,7 +55,8 @@ def _design(study: Study, protocol: Protocol) -> Iterator[Item]:
             "Bins of unseen models",
             "By ordinal regression on the readers' modal category, with each patient left out",
         )
-    where = "in another session or study" if protocol.has_washout else "with a model's aid in another study"
+    shown = "a model's aid" + " or a given finding" * (study.task == Study.Task.DETECT)
+    where = "in another session or study" if protocol.has_washout else f"with {shown} in another study"
     yield "Washout", f"{counted(protocol.washout_days, 'day')} since the reader last saw the patient {where}"
     if protocol.repeated_patients:
         each = " of each block" * (protocol.blocks > 1)

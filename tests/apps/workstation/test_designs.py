@@ -111,6 +111,20 @@ def test_a_mere_prefetch_in_another_study_starts_the_washout(client):
     assert statuses(client, guest.assignments.get(case__exam=aided.case.exam)) == WITHHELD
 
 
+def test_an_exam_is_not_searched_by_a_reader_who_was_just_shown_its_finding(client):
+    given = studies.opened()
+    source, reader = given.cohorts.get(), signed_in(client, given)
+    assert import_table("patient,truth\ncohort2,0\n", source) == []
+    guest = as_guest(studies.opened(title="Search", source=source, task="detect"), reader)
+    shown, untouched = guest.assignments.all()[:2]
+
+    client.get(url("case", reader.assignments.get(case__exam=shown.case.exam)))
+    assert (statuses(client, shown), statuses(client, untouched)) == (WITHHELD, SENT)
+    assert statuses(client, reader.assignments.get(case__exam=untouched.case.exam)) == SENT
+    designs.let_pass(29)
+    assert statuses(client, shown) == SENT
+
+
 def test_a_biparametric_arm_is_sent_no_contrast_series(client, tmp_path):
     source = studies.filled_cohort(2)
     study = studies.draft(source=source)
@@ -222,4 +236,4 @@ def test_reading_a_patient_whose_truth_another_studys_training_told_is_a_deviati
     later = studies.opened(title="Later", source=study.cohorts.get())
     designs.read(as_guest(later, reader).assignments.all())
     label = later.cases.get(exam=taught.case.exam).label
-    assert deviations(later)[-1].text == f"R3 made 1 reading(s) after seeing the patient's truth: {label}."
+    assert deviations(later)[-1].text == f"R3 made 1 reading after seeing the patient's truth: {label}."
