@@ -69,7 +69,14 @@ function setUp(form: HTMLFormElement): void {
   const items = new Map<string, Item>();
 
   function add(added: Item[]): void {
-    for (const item of added) items.set(`${item.path} ${item.file.size} ${item.file.lastModified}`, item);
+    for (const item of added) {
+      // A table by itself is the findings table. One in a folder came with a PACS export.
+      if (/^[^/]*\.(csv|tsv|xlsx?|ods)$/i.test(item.path)) {
+        const chosen = new DataTransfer();
+        chosen.items.add(item.file);
+        table.files = chosen.files;
+      } else items.set(`${item.path} ${item.file.size} ${item.file.lastModified}`, item);
+    }
     const all = [...items.values()];
     part("output").textContent = `${all.length.toLocaleString("en")} file${all.length === 1 ? "" : "s"}, ${size(totalBytes(all))}`;
     part("[data-chosen]").hidden = !all.length;
@@ -121,11 +128,7 @@ function setUp(form: HTMLFormElement): void {
     for (const entry of entries) {
       const dropped: Item[] = [];
       for await (const item of filesIn(entry)) dropped.push(item);
-      if (entry.isFile && /\.(csv|tsv|xlsx?|ods)$/i.test(entry.name)) {
-        const chosen = new DataTransfer();
-        chosen.items.add(dropped[0]!.file);
-        table.files = chosen.files;
-      } else add(dropped);
+      add(dropped);
     }
   });
   form.addEventListener("submit", (event) => {

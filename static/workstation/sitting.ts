@@ -132,6 +132,7 @@ export class Sitting {
       const refusal = find("#refusal");
       refusal.hidden = false;
       write(refusal, failure.kind === "refused" ? failure.message : `Not submitted. ${failure.message}`);
+      if (failure.kind === "signed-out") refusal.append(" ", signInLink(), ", and submit again.");
       return this.form.rows.advance(null, true);
     }
     if (!outcome.feedback) return this.finish(outcome.released);
@@ -237,6 +238,11 @@ export class Sitting {
     dialog.onclose = () => this.update();
     dialog.showModal();
   }
+}
+
+function signInLink(): HTMLElement {
+  const { href, target, text } = find<HTMLAnchorElement>("#sign-in");
+  return Object.assign(element("a", text), { href, target });
 }
 
 function swallow(event: Event): void {

@@ -75,6 +75,22 @@ def test_an_expired_sign_in_loses_nothing(desk):
     assert station.position == 2
 
 
+def test_a_saved_draft_that_is_submitted_after_the_sign_in_expired_offers_the_way_back(desk):
+    station = desk.open("score")
+    station.score()
+    desk.saved(station, "score")
+    desk.context.clear_cookies(name="sessionid")
+    station.page.keyboard.press("Enter")
+    with desk.context.expect_page() as opened:
+        station.page.get_by_role("link", name="Sign in").click()
+    opened.value.get_by_label("Username").fill(desk.reader["username"])
+    opened.value.get_by_label("Password").fill(PASSWORD)
+    opened.value.get_by_role("button", name="Sign in").click()
+    opened.value.get_by_role("heading", name="Worklists").wait_for()
+    station.submit()
+    assert station.position == 2
+
+
 def test_a_double_click_or_a_held_key_submits_one_case(desk):
     page = desk.tab()
     for position in (3, 2, 1):
