@@ -32,6 +32,7 @@ _GRANTS = [
     (COORDINATORS, "studies:", "new"),
     (TEAM, "studies:", "overview cases readers model model_scores saliency saliency_picture"),
     ({"team coordinator"}, "studies:", "change_status add_member delete pick sample reverse_truth invite"),
+    ({"team coordinator"}, "studies:", "details remove_member"),
     (
         {"team coordinator"},
         "studies:",

@@ -118,6 +118,7 @@ class World:
             **dict.fromkeys(["intake:upload", "intake:settle_table", "intake:cancel"], self.sent),
             **dict.fromkeys(["analysis:file", "analysis:delete_file"], self.file),
             "intake:send": self.arriving,
+            "studies:remove_member": self.people["team statistician"],
         }
         pk_by_app = {
             "accounts": self.invited.user,

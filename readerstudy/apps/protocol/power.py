@@ -38,6 +38,11 @@ def record_power(
         study.active_readers().filter(**{"group": groups[0]} if groups[0] else {}).count(),
         study.patient_count(),
     )
+    if min(readers, patients) < 2:
+        raise InputError(
+            f"Power needs two readers and two patients, and the primary comparison has "
+            f"{counted(readers, 'reader')} and {counted(patients, 'patient')}. Add more, or choose another."
+        )
     if isinstance(pilot, str):
         ratings, settings = _simulated(READER_VARIANCES[pilot], auc, len(groups) == 1), Settings()
         source = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from readerstudy.allocation.schedule import blocks_of, by_patient
-from readerstudy.apps.predictions.models import Score
+from readerstudy.apps.predictions.models import Score, TrainedModel
 from readerstudy.apps.studies.candidates import candidates
 from readerstudy.apps.studies.description import counted, side_text
 from readerstudy.apps.studies.models import Study
@@ -36,6 +36,7 @@ def checklist(study: Study) -> list[Item]:
     layout = f"in {protocol.blocks} blocks" if protocol.blocks > 1 else "fully crossed"
     items = [
         _item("Cases", "studies:cases", case_fault, f"{counted(study.cases.count(), 'case')}."),
+        _item("Reading form", "reading:form", "", "", "Optional: clinical values, and further questions."),
         _item("Readers", "studies:readers", no_readers, f"{counted(readers, 'reader')}."),
         _item("Design", "protocol:design", design_fault, f"{protocol.get_design_display()}, {layout}."),
     ]
@@ -112,12 +113,25 @@ def aid_faults(study: Study) -> Iterator[str]:
     elif (model := protocol.aid_model.model).is_table:
         if study.cases.exclude(finding__in=Score.objects.filter(model=model).values("finding")).exists():
             yield "The aid's table has no score for some of the cases. Upload it again."
+        yield from _scale_faults(study, model)
     elif not model.bundle:
         yield "The aid's model has not finished training."
     if not protocol.cut_points:
         yield "Fix the scores at which the aid's categories start."
     if set(study.cases.values_list("exam__patient", flat=True)) & set(protocol.cut_points_patient_ids):
         yield "The aid's categories were fitted on patients who are now in the study. Fit them again."
+
+
+def _scale_faults(study: Study, table: TrainedModel) -> Iterator[str]:
+    """A table's scores have any scale, so cut-points may be typed on another, such as per cent."""
+    protocol = study.protocol
+    scores = Score.objects.filter(model=table, finding__in=study.cases.values("finding"))
+    values = list(scores.values_list("value", flat=True))
+    if values and protocol.cut_points and len({protocol.category(one, "") for one in values}) == 1:
+        yield (
+            f"The aid's scores run from {min(values):g} to {max(values):g}, so every case would get the "
+            "same category. Type cut-points on that scale."
+        )
 
 
 def _training_faults(study: Study) -> Iterator[str]:

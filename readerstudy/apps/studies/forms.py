@@ -30,19 +30,34 @@ class StudyForm(forms.ModelForm):
         widgets = {"task": forms.RadioSelect, "instructions": forms.Textarea({"rows": 3})}
 
 
+class DetailsForm(StudyForm):
+    """The task and the meaning of significant stay, since cases and models are chosen by them."""
+
+    significant_grade_group = None  # type: ignore[assignment]
+
+    class Meta(StudyForm.Meta):
+        fields = ["title", "cohorts", "instructions"]
+
+
 class SampleForm(forms.Form):
     size = forms.IntegerField(label="Number of cases", min_value=2)
 
 
+class AccountField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        """Two people may share a name."""
+        return f"{obj.name} ({obj.username if obj.has_joined else 'not joined'})"
+
+
 class ReaderForm(forms.ModelForm):
     name = forms.CharField(label="Name of a new reader", max_length=150, required=False)
-    account = forms.ModelChoiceField(
+    account = AccountField(
         User.objects.none(), label="Or one with an account", required=False, empty_label=""
     )
     years_of_experience = forms.IntegerField(min_value=0, max_value=70)
     group = forms.ChoiceField(choices=StudyReader.Group.choices, widget=forms.RadioSelect)
     email = forms.EmailField(label="Email, for reminders (optional)", required=False)
-    staff_account = forms.ModelChoiceField(
+    staff_account = AccountField(
         User.objects.staff(),
         label="Also on the staff, as (optional)",
         required=False,
@@ -91,7 +106,7 @@ class TruthForm(forms.Form):
 
 
 class TeamForm(forms.Form):
-    member = forms.ModelChoiceField(User.objects.none(), label="Add a member of staff", empty_label=None)
+    member = AccountField(User.objects.none(), label="Add a member of staff", empty_label=None)
 
     def __init__(self, study: Study, data: Any = None) -> None:
         super().__init__(data)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from readerstudy.allocation.order import shuffled
@@ -41,6 +41,19 @@ def create_study(study: Study, cohorts: Iterable[Cohort], actor: User) -> Study:
     Arm.objects.create(study=study, name=UNAIDED)
     trail.record("study.created", study, actor, task=study.task, seed=study.seed)
     return study
+
+
+@transaction.atomic
+def set_details(study: Study, title: str, cohorts: Iterable[Cohort], instructions: str, actor: User) -> None:
+    """The short name stays, and with it every address."""
+    require_status(study, Study.Status.DRAFT, "These are fixed once a study has opened.")
+    if Study.objects.filter(Q(slug=slug_of(title)) | Q(title=title)).exclude(pk=study.pk).exists():
+        raise InputError("There is already a study with that title.")
+    old = _details(study)
+    study.title, study.instructions = title, instructions
+    study.save(update_fields=["title", "instructions"])
+    study.cohorts.set(cohorts)
+    trail.record("study.details_set", study, actor, old=old, new=_details(study))
 
 
 @transaction.atomic
@@ -123,6 +136,14 @@ def add_to_team(study: Study, member: User, actor: User) -> None:
 
 
 @transaction.atomic
+def remove_from_team(study: Study, member: User, actor: User) -> None:
+    if member == actor:
+        raise InputError("Another coordinator must take you off, so that the study keeps one.")
+    study.team.remove(member)
+    trail.record("study.team_left", study, actor, member=member.pk)
+
+
+@transaction.atomic
 def open_study(study: Study, actor: User) -> None:
     require_status(study, Study.Status.DRAFT, "The study has already opened.")
     Exam.objects.filter(pk__in=study.cases_and_training().values("exam")).update(is_frozen=True)
@@ -171,6 +192,11 @@ def close_study(study: Study, actor: User) -> None:
 def reopen_study(study: Study, actor: User) -> None:
     require_status(study, Study.Status.CLOSED, "The study is not closed.")
     _set_status(study, Study.Status.OPEN, actor)
+
+
+def _details(study: Study) -> dict[str, object]:
+    cohorts = sorted(study.cohorts.values_list("pk", flat=True))
+    return {"title": study.title, "cohorts": cohorts, "instructions": study.instructions}
 
 
 def _freeze_lesions(study: Study) -> None:

@@ -169,3 +169,19 @@ def test_an_amended_truth_holds_in_its_study_alone_and_reading_its_reason_is_an_
         client.force_login(member)
         assert "Pathology was revised" in client.get(f"/studies/study/{page}/").text
         assert Exposure.objects.get(user=member).patient == case.exam.patient
+
+
+def test_cut_points_on_another_scale_than_the_uploaded_scores_keep_the_study_shut(post):
+    model = designs.aided_draft().model_readers.get().pk
+    assert "a point for decimals" in post("aid", model=model, source="typed", points="2,5 3 4 5")
+    post("aid", model=model, source="typed", points="20 40 60 80")
+    assert "run from 1.125 to 6.125" in missing()["Aid"]
+    post("aid", model=model, source="typed", points="2 4 6 8")
+    assert missing() == {}
+
+
+def test_power_for_a_group_of_one_reader_says_what_is_lacking(post):
+    designs.aided_draft()
+    sides = {"a": json.dumps(["experienced", "aided"]), "b": json.dumps(["experienced", "unaided"])}
+    post("analysis", **ANALYSIS | sides)
+    assert "has 1 reader and 6 patients" in post("power", **POWER)

@@ -86,3 +86,32 @@ def test_where_readers_find_lesions_the_cases_are_exams_of_known_truth():
     study = studies.draft(source=source, task=Study.Task.DETECT)
     assert sorted(case.is_significant for case in candidates(study).values()) == [False, True, True, True]
     assert {case.finding for case in study.cases.all()} == {None}
+
+
+def test_a_drafts_title_cohorts_and_instructions_can_be_edited_until_it_opens(client):
+    study = studies.draft()
+    cohorts = [study.cohorts.get(), studies.filled_cohort(2, "second")]
+    studies.draft("Taken", source=cohorts[0])
+    client.force_login(admin())
+
+    def edit(title):
+        given = {"title": title, "cohorts": [one.pk for one in cohorts], "instructions": "Use the ruler."}
+        return client.post("/studies/study/details/", given, follow=True).text
+
+    assert "already a study with that title" in edit("taken")
+    assert "Use the ruler." in edit("Pilot")
+    assert len(candidates(study)) == 8
+    services.open_study(study, admin())
+    assert "fixed once a study has opened" in edit("Late")
+    assert Study.objects.get(slug="study").title == "Pilot"
+
+
+def test_someone_taken_off_the_team_no_longer_finds_the_study(client):
+    study, member = studies.draft(), studies.account("member", "is_statistician")
+    services.add_to_team(study, member, admin())
+    client.force_login(member)
+    assert client.get("/studies/study/cases/").status_code == 200
+    services.remove_from_team(study, member, admin())
+    assert client.get("/studies/study/cases/").status_code == 404
+    with pytest.raises(InputError, match="Another coordinator"):
+        services.remove_from_team(study, admin(), admin())

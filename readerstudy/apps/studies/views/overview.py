@@ -1,7 +1,9 @@
+from copy import copy
+
 from django.contrib import messages
 from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
@@ -10,7 +12,7 @@ from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.studies import scoring, services
 from readerstudy.apps.studies.access import team_study
 from readerstudy.apps.studies.checklist import checklist
-from readerstudy.apps.studies.forms import StudyForm, TeamForm
+from readerstudy.apps.studies.forms import DetailsForm, StudyForm, TeamForm
 from readerstudy.apps.studies.models import Aid, Assignment, Study, StudyCase
 
 _CHANGES = {
@@ -42,6 +44,18 @@ def new(request: HttpRequest) -> HttpResponse:
             )
             return redirect("studies:cases", study.slug)
     return render(request, "studies/new.html", {"form": form})
+
+
+@coordinators_only
+def details(request: HttpRequest, slug: str) -> HttpResponse:
+    study = team_study(request, slug)
+    # A form writes into its instance, even what is then refused.
+    form = DetailsForm(submitted(request), instance=copy(study))
+    if form.is_valid():
+        with refusal_shown(request, form):
+            services.set_details(study, actor=signed_in_user(request), **form.cleaned_data)
+            return redirect("studies:overview", slug)
+    return render(request, "studies/details.html", {"study": study, "form": form})
 
 
 @staff_only
@@ -80,6 +94,15 @@ def add_member(request: HttpRequest, slug: str) -> HttpResponse:
     study = team_study(request, slug)
     if (form := TeamForm(study, request.POST)).is_valid():
         services.add_to_team(study, form.cleaned_data["member"], signed_in_user(request))
+    return redirect("studies:overview", slug)
+
+
+@coordinators_only
+@require_POST
+def remove_member(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    study = team_study(request, slug)
+    with refusal_shown(request):
+        services.remove_from_team(study, get_object_or_404(study.team, pk=pk), signed_in_user(request))
     return redirect("studies:overview", slug)
 
 
