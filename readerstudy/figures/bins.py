@@ -21,7 +21,7 @@ def output_against_bins(model: str, number: int, binning: Binning) -> Drawing:
             points += left.plot(
                 binning.raw[head.lesions], binning.bins[head.lesions] + shift, "o", color=colour, ms=4
             )
-        left.legend(points, [f"{label(head.head)} head" for head in binning.heads], loc="upper left")
+        left.legend(points, [f"{label(head.head)} head" for head in binning.heads], loc="lower right")
         left.set(title="Raw output against bin", xlabel=f"Raw {label(model)} output", ylabel="PI-RADS bin")
         left.set(yticks=CATEGORIES, ylim=(0.6, 5.4))
 

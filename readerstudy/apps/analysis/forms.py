@@ -24,10 +24,10 @@ class NumbersField(forms.CharField):
         parts = [part.strip(",") for part in re.findall(r"[^\s;]+", super().clean(self.prepare_value(value)))]
         numbers = [number for part in parts if (number := parse_number(part)) is not None]
         # 3,4 could be one number or two.
-        if len(numbers) < len(parts) or len(parts) > _MOST_NUMBERS or any("," in part for part in parts):
-            raise forms.ValidationError(
-                f"Give up to {_MOST_NUMBERS} numbers with spaces between, such as 3 4.5."
-            )
+        if len(numbers) < len(parts) or any("," in part for part in parts):
+            raise forms.ValidationError("Give numbers with spaces between, and a point for decimals: 0.5 3.")
+        if len(parts) > _MOST_NUMBERS:
+            raise forms.ValidationError(f"Give at most {_MOST_NUMBERS} numbers.")
         return tuple(numbers)
 
 
@@ -97,8 +97,10 @@ class SettingsForm(forms.Form):
     def settings(self) -> Settings:
         given = self.cleaned_data
         a, b = given.get("a"), given.get("b")
-        if bool(a) != bool(b):
-            raise InputError("Choose both sides of the primary comparison, or neither.")
+        if bool(a) != bool(b) or (a and a == b):
+            raise InputError("Choose two different sides for the primary comparison, or neither.")
+        if given["margin"] and given["alternative"] == "two-sided":
+            raise InputError("A margin goes with the claim that A or B is not inferior.")
         chosen = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
         return Settings(**chosen, primary=(a, b) if a and b else None)
 

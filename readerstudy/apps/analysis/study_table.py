@@ -14,6 +14,7 @@ from readerstudy.apps.predictions.operating_points import CALLS_NOTE, model_call
 from readerstudy.apps.reading.models import Reading, ReadingForm
 from readerstudy.apps.reading.results import SubmittedReading, analysed_answer, submitted_readings
 from readerstudy.apps.studies.candidates import outcomes
+from readerstudy.apps.studies.description import counted
 from readerstudy.apps.studies.models import Aid, Arm, Assignment, Study, StudyCase, StudyReader
 from readerstudy.apps.studies.planned_analysis import BINNED, DETECTOR
 from readerstudy.apps.studies.scoring import ModelScores, model_scores
@@ -195,7 +196,7 @@ class _Builder:
         placed = [one for one in self.cases if matcher.lesions[one.exam_id] or not self.truth[one.subject_id]]
         if unplaced := len(self.cases) - len(placed):
             self.notes.append(
-                f"{unplaced} positive exam(s) have no located lesion, and are left out of the FROC."
+                f"The FROC leaves out {counted(unplaced, 'positive exam')} with no located lesion."
             )
         lesions = [
             Lesion(case.label, label, patient=case.exam.patient.pseudonym)

@@ -58,7 +58,7 @@ def test_the_settings_reach_the_engine_and_bad_ones_are_explained(client, upload
         page.request["PATH_INFO"],
         {k: v for k, v in page.context["form"].initial.items() if v is not None},
     )
-    assert "A margin needs a direction" in client.post(address, usual | {"margin": 0.05}).text
+    assert "A margin goes with the claim" in client.post(address, usual | {"margin": 0.05}).text
     assert "spaces between" in client.post(address, usual | {"thresholds": "3,4"}).text
     client.post(address, usual | {"method": "or", "alpha": 0.1, "thresholds": "0 0.5", "algorithms": ["D"]})
     studies.run_jobs()

@@ -1,11 +1,11 @@
 """Numbers as the results page prints them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from django import template
 
 from readerstudy.stats import wording
-from readerstudy.stats.results import AtThreshold, Estimate
+from readerstudy.stats.results import AtThreshold, Comparison, Estimate
 
 register = template.Library()
 register.filter("interval", wording.format_interval)
@@ -36,3 +36,14 @@ def by_name(at: AtThreshold) -> Iterator[tuple[str, list[Estimate | None]]]:
         for found in (at.sensitivity, at.specificity, at.ppv, at.npv)
     ]
     return ((name, [measure.get(name) for measure in measures]) for name in measures[0])
+
+
+@register.filter
+def footnotes(rows: Iterable[Estimate | Comparison]) -> list[str]:
+    """Each note once, since many rows may share it."""
+    return list(dict.fromkeys(row.note for row in rows if row.note))
+
+
+@register.filter
+def mark_among(note: str, notes: list[str]) -> int:
+    return notes.index(note) + 1
