@@ -46,7 +46,10 @@ export class Sitting {
     document.addEventListener("visibilitychange", () =>
       document.hidden ? void this.current?.draft.flush() : this.retry(),
     );
-    addEventListener("beforeunload", (event) => this.current?.draft.failure && event.preventDefault());
+    addEventListener("beforeunload", (event) => {
+      this.current?.draft.leave();
+      if (this.current?.draft.failure) event.preventDefault();
+    });
   }
 
   async start(): Promise<void> {

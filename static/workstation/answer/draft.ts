@@ -36,6 +36,7 @@ export class Draft {
   private sending?: Promise<void>;
   private timer?: number;
   private isClosed = false;
+  private isLeaving = false;
 
   constructor(
     private readonly caseUrl: string,
@@ -59,6 +60,7 @@ export class Draft {
   changed(): void {
     const number = (this.unsent = ++this.lastNumber);
     this.submission = undefined;
+    this.isLeaving = false;
     const lineage = { ...this.lineage, [this.writer]: number };
     const unsent: Unsent = { answer: this.answer, number, base: this.base, lineage, changedAt: Date.now() };
     this.sendAfter(TYPING_PAUSE_MS);
@@ -105,8 +107,14 @@ export class Draft {
   takeTheirs(latest: Revision): void {
     this.rebase(latest);
     this.answer = latest.answer;
+    this.isLeaving = false;
     this.confirm();
     this.onStatus();
+  }
+
+  /** The next page may be made before a save that is under way arrives, so that save's copy stays. */
+  leave(): void {
+    this.isLeaving = true;
   }
 
   /** What is unsent stays in the storage, for the next opening of the case. */
@@ -190,6 +198,6 @@ export class Draft {
 
   private confirm(): void {
     this.unsent = undefined;
-    localStorage.removeItem(this.storageKey);
+    if (!this.isLeaving) localStorage.removeItem(this.storageKey);
   }
 }

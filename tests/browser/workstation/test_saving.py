@@ -41,6 +41,25 @@ def test_a_reload_straight_after_typing_loses_nothing(desk):
     assert station.page.evaluate("Object.keys(localStorage).filter((key) => key.includes('/read/'))") == []
 
 
+def test_a_save_that_overtakes_a_reload_is_on_the_new_page(desk):
+    station = desk.open("options")
+    page = station.page
+    drafts, documents = hold(page, "**/draft/"), hold(page, page.url)
+    page.get_by_label("Comment").fill("typed")
+    page.evaluate("setTimeout(() => location.reload())")
+    until(page, lambda: drafts and documents)
+    stale = documents[0].fetch()
+    with page.expect_response("**/draft/"):
+        drafts[0].continue_()
+    page.wait_for_timeout(300)
+    with page.expect_event("load"):
+        documents[0].fulfill(response=stale)
+    page.unroute_all()
+    station.wait_for_images()
+    expect(page.get_by_label("Comment")).to_have_value("typed")
+    assert desk.saved(station, "options")["comment"] == "typed"
+
+
 def test_a_lost_connection_shows_and_loses_nothing_even_if_the_tab_closes(desk):
     station = desk.open("score")
     station.page.route("**/{draft,submit}/", lambda route: route.abort())
