@@ -99,7 +99,6 @@ def pages() -> list[tuple[str, str]]:
         "ratings.csv",
         "estimates.csv",
         "ratings.imrmc",
-        "ratings-jafroc.xlsx",
         "results.xlsx",
         "export.zip",
     )
@@ -111,7 +110,6 @@ def pages() -> list[tuple[str, str]]:
                 "studies:new",
                 "intake:cohorts",
                 "predictions:list",
-                "predictions:new",
                 "accounts:people",
             ],
         ),

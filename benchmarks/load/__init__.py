@@ -15,7 +15,7 @@ from benchmarks._product import Product, free_port
 from benchmarks.load import traffic
 
 READERS, SECONDS = 200, 60
-AT_FULL_SPEED, ROUNDS, ROUND_S = 8, 3, 3
+ROUNDS, ROUND_S = 3, 3
 LIMIT_S = 0.1
 SCENE, PROCESSES = "benchmarks.load.scene", "readerstudy.config.processes"
 
@@ -48,7 +48,8 @@ def _evening(tally: traffic.Tally) -> Iterator[Measurement]:
 
 
 def _beside_a_bare_view(product: Product, readers: list[traffic.Reader]) -> Measurement:
-    own, others = readers[:AT_FULL_SPEED], readers[AT_FULL_SPEED : 2 * AT_FULL_SPEED]
+    # Half of the readers each: a few connections may all land on one of the server's processes.
+    own, others = readers[::2], readers[1::2]
     with product.serving("--no-workers") as port, _bare(product) as bare_port:
         rounds = [
             [asyncio.run(traffic.saves_a_second(*one, ROUND_S)) for one in ((port, own), (bare_port, others))]

@@ -1,6 +1,6 @@
 """Queries that are turned into SQL once. Building one takes Django five times as long as running it.
 
-For the few that every saved draft needs. The rest of the code has no use for this.
+For the few that a reader's every request needs. The rest of the code has no use for this.
 """
 
 from collections.abc import Callable
@@ -28,16 +28,24 @@ class _Slot(models.Expression):
 def prepared(
     build: Callable[..., models.QuerySet[Any, Row]], *fields: models.Field
 ) -> Callable[..., Row | None]:
-    """A function from values of these fields to the first row, or None. `build` gets stand-ins for them."""
+    """As `prepared_rows`, for the first row or None."""
+    rows = prepared_rows(lambda *slots: build(*slots)[:1], *fields)
+    return lambda *values: next(iter(rows(*values)), None)
+
+
+def prepared_rows(
+    build: Callable[..., models.QuerySet[Any, Row]], *fields: models.Field
+) -> Callable[..., list[Row]]:
+    """A function from values of these fields to the query's rows. `build` gets stand-ins for them."""
 
     @cache
     def compiled() -> tuple[models.QuerySet[Any, Row], SQLCompiler, str, Any]:
-        rows = build(*(_Slot(place, field) for place, field in enumerate(fields)))[:1]
+        rows = build(*(_Slot(place, field) for place, field in enumerate(fields)))
         compiler = rows.query.get_compiler(rows.db)
         sql, parameters = compiler.as_sql()
         return rows, compiler, sql, parameters
 
-    def first(*values: Any) -> Row | None:
+    def run(*values: Any) -> list[Row]:
         template, shared, sql, parameters = compiled()
         given = [
             field.get_db_prep_value(value, connection) for field, value in zip(fields, values, strict=True)
@@ -47,6 +55,6 @@ def prepared(
         compiler, rows = copy(shared), template.all()
         vars(compiler).update(connection=connection, as_sql=lambda: (sql, filled))
         vars(rows.query).update(get_compiler=lambda *_, **__: compiler)
-        return next(iter(rows), None)
+        return list(rows)
 
-    return first
+    return run

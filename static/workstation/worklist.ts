@@ -1,6 +1,7 @@
 /** The cases that are left, with the next one fetched ahead. */
 
 import { Exam } from "./images/exam";
+import { makeAhead } from "./images/picture";
 import { type CaseData, type CaseEntry, fetchCase, sittingData } from "./server";
 import { Heat } from "./viewer/heat";
 import { paneCount } from "./viewer/layout";
@@ -60,9 +61,11 @@ async function load(entry: CaseEntry): Promise<Case> {
   return asCase(entry, await fetchCase(entry.url));
 }
 
-/** Its images start to load, and their windows are worked out. */
+/** Its images start to load, and their windows and first pictures are worked out. */
 async function asCase(entry: CaseEntry, data: CaseData): Promise<Case> {
   const exam = new Exam(entry.url, data);
-  for (const volume of exam.hanging.slice(0, paneCount())) void volume.load().then(() => exam.window(volume));
+  for (const volume of exam.hanging.slice(0, paneCount())) {
+    void volume.load().then(() => makeAhead(volume, volume.slices[volume.openingSlice], exam.window(volume)));
+  }
   return { entry, data, exam, heat: data.aid?.overlay ? await Heat.of(data.aid.overlay) : undefined };
 }

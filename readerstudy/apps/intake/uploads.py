@@ -48,7 +48,7 @@ def accept_table(upload: Upload, default_basis: str, actor: User) -> None:
         return  # A second click.
     plan = table_import.apply(upload.cohort, StagedTable.from_json(upload.staged_table), default_basis, actor)
     upload.problems += [problem.to_json() for problem in plan.problems()]
-    refused = f" {plan.refused:,} were refused." if plan.refused else ""
+    refused = f" Refused: {plan.refused:,}." if plan.refused else ""
     _settle(upload, f"{plan.adding:,} of the table's {len(plan.outcomes):,} rows were added.{refused}")
 
 

@@ -1,19 +1,20 @@
 """Which of a reader's unread cases may be sent to them now, and what the others wait for."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from enum import Enum
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from readerstudy.apps.accounts.models import User
+from readerstudy.apps.prepared import prepared, prepared_rows
 from readerstudy.apps.studies.models import Aid, Assignment, Protocol, Study, StudyReader
 from readerstudy.errors import InputError
 
@@ -43,6 +44,7 @@ class _Row(NamedTuple):
     user: int
     patient: int
     study: int
+    task: str
     session: int
     arm: int
     is_aided: bool
@@ -53,8 +55,15 @@ class _Row(NamedTuple):
 
 def unread_waits(study: Study, reader: StudyReader | None = None) -> dict[UUID, Wait | None]:
     """Each unread assignment of the readers who have not withdrawn, in order. None is available now."""
-    readers = study.active_readers()
-    return _waits(study, readers.filter(pk=reader.pk) if reader else readers, Assignment.objects.all())
+    readers = study.active_readers().filter(Q(pk=reader.pk) if reader else Q())
+    # Nothing waits for a washout after the last session, nor for one that has long ended.
+    own = Assignment.objects.filter(
+        Q(submitted_at=None) | Q(session__lt=study.protocol.sessions), reader__in=readers
+    )
+    lately = timezone.now() - timedelta(days=study.protocol.washout_days + 1)
+    elsewhere = Assignment.objects.filter(reader__user__in=readers.values("user"), seen_at__gt=lately)
+    in_training = _in_training().filter(reader__in=readers).values_list("reader__user", flat=True)
+    return _waits(study, _rows(own) + _rows(elsewhere.exclude(reader__study=study)), set(in_training))
 
 
 def released_by(submitted: Assignment) -> list[UUID]:
@@ -125,33 +134,31 @@ def hold_reader(assignment: Assignment) -> None:
 
 def _waits_of_patient(assignment: Assignment) -> dict[UUID, Wait | None]:
     reader = assignment.reader
-    of_patient = Assignment.objects.filter(case__exam__patient=assignment.case.exam.patient_id)
-    return _waits(reader.study, StudyReader.objects.filter(pk=reader.pk), of_patient)
+    rows = map(_Row._make, _of_patient(reader.user_id, assignment.case.exam.patient_id))
+    return _waits(reader.study, rows, {reader.user_id} if _unread_training(reader.pk) else set())
 
 
-def _waits(
-    study: Study, readers: QuerySet[StudyReader], among: QuerySet[Assignment]
-) -> dict[UUID, Wait | None]:
+def _waits(study: Study, given: Iterable[_Row], in_training: set[int]) -> dict[UUID, Wait | None]:
+    """given: the readers' assignments, in any study. in_training: the accounts with training unread."""
     protocol, now = study.protocol, timezone.now()
-    # Nothing waits for a washout after the last session.
-    rows = _rows(among.filter(Q(submitted_at=None) | Q(session__lt=protocol.sessions), reader__in=readers))
-    elsewhere = among.filter(reader__user__in=readers.values("user"), seen_at__isnull=False)
-    if not protocol.has_washout:
-        # Even a study of one arm is not read with a model's output fresh in mind, nor is an exam
-        # searched by someone who was just shown where its findings are.
-        informed = Q(arm__is_aided=True)
-        if study.task == Study.Task.DETECT:
-            informed |= Q(reader__study__task=Study.Task.SCORE)
-        elsewhere = elsewhere.filter(informed)
-    by_patient = _by_patient(rows + _rows(elsewhere.exclude(reader__study=study)))
-    untrained = Assignment.objects.filter(reader__in=readers, session=0, submitted_at=None)
-    in_training = set(untrained.values_list("reader__user", flat=True))
+    has_washout, is_search = protocol.has_washout, study.task == Study.Task.DETECT
+    # Even a study of one arm is not read with a model's output fresh in mind, nor is an exam searched by
+    # someone who was just shown where its findings are.
+    bearing = [
+        row
+        for row in given
+        if row.study == study.pk
+        or has_washout
+        or row.is_aided
+        or (is_search and row.task == Study.Task.SCORE)
+    ]
+    by_patient = _by_patient(bearing)
     return {
         row.id: Wait(Cause.TRAINING)
         if row.session and row.user in in_training
         else _wait(row, by_patient[row.user, row.patient], protocol, now)
-        for row in rows
-        if not row.submitted_at
+        for row in bearing
+        if row.study == study.pk and not row.submitted_at
     }
 
 
@@ -189,8 +196,25 @@ def _by_patient(rows: list[_Row]) -> dict[tuple[int, int], list[_Row]]:
 
 
 def _rows(assignments: QuerySet[Assignment]) -> list[_Row]:
-    values = assignments.annotate(has_aid=Exists(Aid.objects.filter(case=OuterRef("case")))).values_list(
-        *("id", "reader__user", "case__exam__patient", "reader__study", "session", "arm", "arm__is_aided"),
-        *("has_aid", "seen_at", "submitted_at"),
+    return list(map(_Row._make, _values(assignments)))
+
+
+def _values(assignments: QuerySet[Assignment]) -> QuerySet[Assignment, tuple[Any, ...]]:
+    return assignments.annotate(has_aid=Exists(Aid.objects.filter(case=OuterRef("case")))).values_list(
+        *("id", "reader__user", "case__exam__patient", "reader__study", "reader__study__task", "session"),
+        *("arm", "arm__is_aided", "has_aid", "seen_at", "submitted_at"),
     )
-    return list(map(_Row._make, values))
+
+
+def _in_training() -> QuerySet[Assignment]:
+    return Assignment.objects.filter(session=0, submitted_at=None)
+
+
+_of_patient = prepared_rows(
+    lambda user, patient: _values(Assignment.objects.filter(reader__user=user, case__exam__patient=patient)),
+    BigIntegerField(),
+    BigIntegerField(),
+)
+_unread_training = prepared(
+    lambda reader: _in_training().filter(reader=reader).values("pk"), BigIntegerField()
+)

@@ -17,6 +17,8 @@ export class Exam {
   onChange = () => {};
   private readonly aborter = new AbortController();
   private readonly windows = new Map<Volume, Window>();
+  /** Apart from the reader's own, so that what was worked out ahead outlasts a reset. */
+  private readonly openingWindows = new Map<Volume, Window | undefined>();
 
   constructor(caseUrl: string, data: Pick<CaseData, "opening_lps_mm" | "series">) {
     this.opening = data.opening_lps_mm;
@@ -57,9 +59,8 @@ export class Exam {
 
   window(volume: Volume): Window | undefined {
     const owner = this.windowOwner(volume);
-    const window = this.windows.get(owner) ?? openingWindow(owner, this.opening);
-    if (window) this.windows.set(owner, window);
-    return window;
+    if (!this.openingWindows.get(owner)) this.openingWindows.set(owner, openingWindow(owner, this.opening));
+    return this.windows.get(owner) ?? this.openingWindows.get(owner);
   }
 
   setWindow(volume: Volume, window: Window): void {

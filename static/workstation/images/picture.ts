@@ -21,7 +21,17 @@ const COARSE_MM = 1;
 /** The Catmull-Rom weights of four neighbours, a third of the way from the second to the third. */
 const [FAR_BEFORE, NEAR, NEXT, FAR_AFTER] = [-2 / 27, 21 / 27, 9 / 27, -1 / 27];
 
+const madeAhead = new WeakMap<Voxels, { window: Window; picture: Picture }>();
+
+/** For the slice that a case will open on, while the reader is still at the one before. */
+export function makeAhead(volume: Volume, voxels: Voxels | undefined, window: Window | undefined): void {
+  if (voxels && window) madeAhead.set(voxels, { window, picture: pictureOf(volume, voxels, window) });
+}
+
 export function pictureOf({ series, lattice }: Volume, voxels: Voxels, { low, high }: Window): Picture {
+  const ahead = madeAhead.get(voxels);
+  if (ahead?.window.low === low && ahead.window.high === high) return ahead.picture;
+
   const { columns, rows, spacing } = lattice;
   const gain = (255 * series.slope) / (high - low);
   const offset = (255 * (series.intercept - low)) / (high - low);
