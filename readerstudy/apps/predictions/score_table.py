@@ -67,8 +67,8 @@ def read_scores(source: Path | bytes, cases: Mapping[str, Finding]) -> dict[int,
     if unscored := [label for label, finding in cases.items() if finding.pk not in scores]:
         raise InputError(
             f"{NAME} has no score for {len(unscored)} of the {len(cases)} cases: {listed(unscored)}. "
-            f"Check the patients' numbers, and that positions are LPS and within {WITHIN_MM:g} mm. "
-            "Or fill in the blank table."
+            "Add their rows, or fill in the blank table. Where rows name patients, check their numbers, and "
+            f"that positions are LPS and within {WITHIN_MM:g} mm."
         )
     return {pk: value for pk, (_, value) in scores.items()}
 
