@@ -48,7 +48,6 @@ def _evening(tally: traffic.Tally) -> Iterator[Measurement]:
 
 
 def _beside_a_bare_view(product: Product, readers: list[traffic.Reader]) -> Measurement:
-    # Half of the readers each: a few connections may all land on one of the server's processes.
     own, others = readers[::2], readers[1::2]
     with product.serving("--no-workers") as port, _bare(product) as bare_port:
         rounds = [

@@ -71,7 +71,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
-# The threads of one process share a core, so a second doubles the saves that two cores can take.
+# The threads of one process share a core, so with one a large export would slow every reader.
 WEB_PROCESSES = int(os.environ.get("READERSTUDY_WEB_PROCESSES") or 2)
 ROOT_URLCONF = "readerstudy.config.urls"
 TEMPLATES = [
