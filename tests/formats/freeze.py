@@ -1,11 +1,9 @@
-"""`python -m tests.formats.freeze N` keeps a home of this version as N.zip, with its backup and its export.
+"""`python -m tests.formats.freeze FOLDER` makes a home of this version there, with its backup and its export.
 
 It holds one locked, aided study of noise images and scripted readers.
 """
 
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 from tests.support.product import Product
@@ -27,15 +25,10 @@ studies.run_jobs()
 """
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        product = Product(
-            folder / "home", READERSTUDY_PSEUDONYM_KEY="the tests' key", READERSTUDY_SECRET_KEY="none"
-        )
-        product.run("verify_audit")
-        product.python(STUDY)
-        product.run("export_study", "study", "--out", folder / "export")
-        product.run("export_cases", "cohort", "--out", folder / "cases")
-        product.run("backup", folder / "backup.zip")
-        shutil.rmtree(folder / "export" / "figures")
-        shutil.make_archive(str(Path(__file__).with_name(sys.argv[1])), "zip", folder)
+    folder = Path(sys.argv[1])
+    product = Product(folder / "home", READERSTUDY_PSEUDONYM_KEY="the tests' key")
+    product.run("verify_audit")
+    product.python(STUDY)
+    product.run("export_study", "study", "--out", folder / "export")
+    product.run("export_cases", "cohort", "--out", folder / "cases")
+    product.run("backup", folder / "backup.zip")

@@ -1,7 +1,10 @@
 """What each released format version stored opens whole in this one."""
 
 import csv
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pydicom
@@ -10,6 +13,25 @@ from django.core.management import call_command
 
 from readerstudy.apps.backups.archive import FORMAT_VERSION
 from tests.support.product import Product
+
+ROOT = Path(__file__).parents[2]
+# The commit of each version before the present one, which is this tree's.
+COMMITS = {}
+
+
+@pytest.fixture(scope="module", params=range(1, FORMAT_VERSION + 1))
+def made(request, tmp_path_factory):
+    """By that version's own code."""
+    source, folder = ROOT, tmp_path_factory.mktemp("made")
+    if request.param < FORMAT_VERSION:
+        source = tmp_path_factory.mktemp("source")
+        subprocess.run(
+            ["git", "archive", "-o", source / "tree.zip", COMMITS[request.param]], cwd=ROOT, check=True
+        )
+        shutil.unpack_archive(source / "tree.zip", source)
+    freeze = [sys.executable, "-m", "tests.formats.freeze", folder]
+    subprocess.run(freeze, cwd=source, env=os.environ | {"PYTHONPATH": str(source)}, check=True)
+    return folder
 
 
 def rows(path):
@@ -24,10 +46,8 @@ def images(folder):
 
 
 @pytest.mark.parametrize("stored_as", ["home", "backup"])
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_it_gives_the_export_that_it_gave_then(version, stored_as, tmp_path):
-    then = tmp_path / "then"
-    shutil.unpack_archive(Path(__file__).with_name(f"{version}.zip"), then)
+def test_it_gives_the_export_that_it_gave_then(made, stored_as, tmp_path):
+    then = shutil.copytree(made, tmp_path / "then")
     product = Product(then / stored_as, READERSTUDY_PSEUDONYM_KEY="the tests' key")
     if stored_as == "backup":
         assert "no longer match" not in product.run("restore", then / "backup.zip").stdout
