@@ -1,4 +1,4 @@
-"""Queries that are turned into SQL once. Building one takes Django five times as long as running it.
+"""Queries that are turned into SQL once. Building a simple one takes Django longer than running it.
 
 For the few that a reader's every request needs. The rest of the code has no use for this.
 """

@@ -12,6 +12,7 @@ from django.core.files.storage import default_storage
 from pydantic import TypeAdapter
 
 from cnn_service import bundle
+from readerstudy.apps.files import delete_folder
 from readerstudy.apps.predictions.models import TrainedModel
 
 COHORT_TEST = TypeAdapter(bundle.CohortTest)
@@ -26,9 +27,7 @@ def store(folder: Path) -> str:
 
 
 def delete(name: str) -> None:
-    for file_name in default_storage.listdir(name)[1]:
-        default_storage.delete(f"{name}/{file_name}")
-    default_storage.delete(name)
+    delete_folder(default_storage, name)
 
 
 @contextmanager
