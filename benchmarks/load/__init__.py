@@ -15,7 +15,7 @@ from benchmarks._product import Product, free_port
 from benchmarks.load import traffic
 
 READERS, SECONDS = 200, 60
-ROUNDS, ROUND_S = 3, 3
+ROUNDS, ROUND_S = 7, 3
 LIMIT_S = 0.1
 SCENE, PROCESSES = "benchmarks.load.scene", "readerstudy.config.processes"
 

@@ -22,8 +22,9 @@ application = WSGIHandler()
 
 def insert(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
     body = json.loads(request.body)
+    number = body["number"]
     Revision.objects.create(
-        assignment_id=assignment_id, number=body["number"], writer="bare", answer=body["answer"]
+        assignment_id=assignment_id, number=number, follows=number - 1, writer="bare", answer=body["answer"]
     )
     return JsonResponse({})
 

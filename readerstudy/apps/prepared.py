@@ -4,11 +4,11 @@ For the few that a reader's every request needs. The rest of the code has no use
 """
 
 from collections.abc import Callable
-from copy import copy
 from functools import cache
 from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.sql.compiler import SQLCompiler
 
 Row = TypeVar("Row")
@@ -25,6 +25,24 @@ class _Slot(models.Expression):
         return "%s", (self,)
 
 
+class _Query:
+    """Django still runs it and makes the rows, with a compiler that repeats its first answers."""
+
+    def __init__(self, template: models.QuerySet[Any, Any], connection: BaseDatabaseWrapper) -> None:
+        # Unlike the query set, this keeps no rows from one run to the next.
+        self._rows: Any = template._iterable_class(template)
+        self._compiler = compiler = template.query.get_compiler(connection=connection)
+        self._sql, self._parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, _, _ in compiler.select])
+        vars(compiler).update(get_converters=lambda _: converters)
+        vars(template.query).update(get_compiler=lambda *_, **__: compiler)
+
+    def rows(self, given: list[Any]) -> list[Any]:
+        filled = [given[one.place] if isinstance(one, _Slot) else one for one in self._parameters]
+        vars(self._compiler).update(as_sql=lambda: (self._sql, filled))
+        return list(self._rows)
+
+
 def prepared(
     build: Callable[..., models.QuerySet[Any, Row]], *fields: models.Field
 ) -> Callable[..., Row | None]:
@@ -38,23 +56,32 @@ def prepared_rows(
 ) -> Callable[..., list[Row]]:
     """A function from values of these fields to the query's rows. `build` gets stand-ins for them."""
 
-    @cache
-    def compiled() -> tuple[models.QuerySet[Any, Row], SQLCompiler, str, Any]:
-        rows = build(*(_Slot(place, field) for place, field in enumerate(fields)))
-        compiler = rows.query.get_compiler(rows.db)
-        sql, parameters = compiler.as_sql()
-        return rows, compiler, sql, parameters
-
     def run(*values: Any) -> list[Row]:
-        template, shared, sql, parameters = compiled()
-        given = [
-            field.get_db_prep_value(value, connection) for field, value in zip(fields, values, strict=True)
-        ]
-        filled = [given[one.place] if isinstance(one, _Slot) else one for one in parameters]
-        # Copies, since each thread has a connection of its own.
-        compiler, rows = copy(shared), template.all()
-        vars(compiler).update(connection=connection, as_sql=lambda: (sql, filled))
-        vars(rows.query).update(get_compiler=lambda *_, **__: compiler)
-        return list(rows)
+        # Each thread has a connection of its own, and so a query of its own.
+        connection = connections[DEFAULT_DB_ALIAS]
+        queries = vars(connection).setdefault("prepared_queries", {})
+        if run not in queries:
+            queries[run] = _Query(build(*map(_Slot, range(len(fields)), fields)), connection)
+        return queries[run].rows(
+            [field.get_db_prep_value(value, connection) for field, value in zip(fields, values, strict=True)]
+        )
 
     return run
+
+
+def insert(row: models.Model) -> None:
+    """As `save`, but the row does not learn its id: SQLite would hold its write lock until that was read."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _insertion(type(row))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            sql, [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
+        )
+
+
+@cache
+def _insertion(model: type[models.Model]) -> tuple[str, list[models.Field]]:
+    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns, slots = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})", fields

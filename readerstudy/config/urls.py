@@ -4,6 +4,8 @@ from readerstudy.config import views
 
 handler500 = views.server_error
 urlpatterns = [
+    # First, since most requests are readers'.
+    path("read/", include("readerstudy.apps.workstation.urls")),
     path("", views.home, name="home"),
     path("health/", views.health, name="health"),
     path("", include("readerstudy.apps.accounts.sign_in_urls")),
@@ -17,5 +19,4 @@ urlpatterns = [
     path("patients/", include("readerstudy.apps.erasure.urls")),
     path("models/", include("readerstudy.apps.predictions.urls")),
     path("drawing/", include("readerstudy.apps.drawing.urls")),
-    path("read/", include("readerstudy.apps.workstation.urls")),
 ]

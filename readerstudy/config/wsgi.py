@@ -1,3 +1,4 @@
+import gc
 import os
 from importlib import import_module
 
@@ -8,3 +9,5 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "readerstudy.config.settings")
 application = get_wsgi_application()
 # The first request would otherwise wait half a second for every view to be imported.
 import_module(settings.ROOT_URLCONF)
+# What is loaded by now stays, and each full collection would hold up a request to go through it.
+gc.freeze()

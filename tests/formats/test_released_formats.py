@@ -16,7 +16,7 @@ from tests.support.product import Product
 
 ROOT = Path(__file__).parents[2]
 # The commit of each version before the present one, which is this tree's.
-COMMITS = {}
+COMMITS = {1: "89b484c1055b475a1d64d45ac1f175cd907259c0"}
 
 
 @pytest.fixture(scope="module", params=range(1, FORMAT_VERSION + 1))

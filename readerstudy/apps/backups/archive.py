@@ -1,6 +1,6 @@
 """What a backup's zip holds."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 DATABASE = "database.sqlite3"
 SEALED_KEY = "pseudonym_key.sealed"

@@ -5,7 +5,7 @@ default; any other change needs a new number, and a way to read the old one.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from readerstudy import pirads
@@ -72,7 +72,8 @@ class Answer:
         return self.index_lesion.category if self.index_lesion else self.no_lesion_category
 
     def as_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self)}
+        lesions = tuple(dict(vars(lesion)) for lesion in self.lesions)
+        return {"format": FORMAT, **vars(self), "lesions": lesions}
 
 
 def parse_answer(stored: Any) -> Answer:

@@ -69,9 +69,13 @@ class ReadingForm(models.Model):
 class Revision(models.Model):
     """One state of an answer. Rows are only ever added."""
 
-    assignment = models.ForeignKey(Assignment, on_delete=models.PROTECT, related_name="revisions")
+    assignment = models.ForeignKey(
+        Assignment, on_delete=models.PROTECT, related_name="revisions", db_index=False
+    )
     # The page's own count, so that the order of arrival does not matter.
     number = models.PositiveIntegerField()
+    # The number of the revision before it, or 0. Of two writers who saw the same one, only one can follow it.
+    follows = models.PositiveIntegerField(default=0)
     # Random for each opening of the case, which tells two tabs apart.
     writer = models.CharField(max_length=32)
     answer = models.JSONField()
@@ -79,7 +83,10 @@ class Revision(models.Model):
 
     class Meta:
         ordering = ["number"]
-        constraints = [models.UniqueConstraint(fields=["assignment", "number"], name="revision_number_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["assignment", "number"], name="revision_number_once"),
+            models.UniqueConstraint(fields=["assignment", "follows"], name="revision_followed_once"),
+        ]
 
 
 class ActiveTime(models.Model):

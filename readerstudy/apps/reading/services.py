@@ -1,14 +1,18 @@
 """Saving drafts and submitting readings, so that nothing is lost and nothing newer is overwritten."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
-from django.db import transaction
-from django.db.models import Sum, UUIDField
+from django.db import IntegrityError, transaction
+from django.db.models import F, Sum, UUIDField
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from readerstudy.apps.audit import trail
-from readerstudy.apps.prepared import prepared
+from readerstudy.apps.prepared import insert, prepared
 from readerstudy.apps.reading.answers import Answer, parse_answer
 from readerstudy.apps.reading.completion import completed
 from readerstudy.apps.reading.models import Reading, ReadingForm, Revision
@@ -20,16 +24,29 @@ MAX_REASON_LENGTH = 500
 # Actions in the audit trail.
 SUBMITTED, CORRECTED = "reading.submitted", "reading.corrected"
 
+# Each failure means that another revision was stored, so only that many writers at once can use them up.
+_ATTEMPTS = 20
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
 _locked_state = prepared(
+    # no_key lets a draft's foreign key pass, or each could wait for the other.
     lambda pk: (
-        Assignment.objects.select_for_update(of=["self"])
+        Assignment.objects.select_for_update(of=["self"], no_key=True)
         .filter(pk=pk)
         .values_list("submitted_at", "reader__study__status", "reader__withdrawn_at")
     ),
     UUIDField(),
 )
 _latest_revision = prepared(
-    lambda pk: Revision.objects.filter(assignment=pk).order_by("-number"), UUIDField()
+    lambda pk: (
+        Revision.objects.filter(assignment=pk)
+        .annotate(submitted_at=F("assignment__submitted_at"))
+        .defer("answer", "saved_at")
+        .order_by("-number")
+    ),
+    UUIDField(),
 )
 
 
@@ -56,14 +73,31 @@ class AlreadySubmitted(InputError):
         super().__init__("This case has been submitted, so its answer can no longer change.")
 
 
-@transaction.atomic
+def _again_if_overtaken(write: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """The database refuses a revision if another was stored since its writer looked. It then looks again."""
+
+    @wraps(write)
+    def repeated(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(IntegrityError):
+                return write(*arguments, **named)
+        return write(*arguments, **named)
+
+    return repeated
+
+
+@_again_if_overtaken
 def save_draft(assignment: Assignment, edit: Edit, is_correction: bool = False) -> None:
-    if _lock(assignment) and not is_correction:
+    """In no transaction, since SQLite's would make every other reader wait while this one reads."""
+    # A submission that comes after this look takes the place that the draft would have had.
+    latest = _latest_revision(assignment.pk)
+    if latest and latest.submitted_at and not is_correction:
         raise AlreadySubmitted
-    if not _is_outdated(edit, _latest_revision(assignment.pk)):
-        _append(assignment, edit, edit.answer)
+    if not _is_outdated(edit, latest):
+        insert(_following(assignment, latest, edit, edit.answer))
 
 
+@_again_if_overtaken
 @transaction.atomic
 def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     """A repeat of the request that submitted the case succeeds, and changes nothing."""
@@ -83,7 +117,7 @@ def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     _raise_active_time(assignment, edit.writer, active_ms)
     reading = Reading.objects.create(
         assignment=assignment,
-        revision=_append(assignment, edit, answer),
+        revision=_append(assignment, latest, edit, answer),
         active_ms=assignment.active_times.aggregate(total=Sum("active_ms", default=0))["total"],
     )
     assignment.submitted_at = assignment.seen_at = timezone.now()
@@ -92,6 +126,7 @@ def submit_edit(assignment: Assignment, edit: Edit, active_ms: int) -> Reading:
     return reading
 
 
+@_again_if_overtaken
 @transaction.atomic
 def submit_correction(assignment: Assignment, edit: Edit, reason: str) -> None:
     """The answer that it replaces stays among the revisions, and in the trail."""
@@ -110,7 +145,7 @@ def submit_correction(assignment: Assignment, edit: Edit, reason: str) -> None:
         raise InputError("This is the answer that you submitted. Change it, or go back to your worklist.")
     if not 0 < len(reason.strip()) <= MAX_REASON_LENGTH:
         raise InputError(f"Give the reason for the correction, in up to {MAX_REASON_LENGTH} characters.")
-    reading.revision = _append(assignment, edit, answer)
+    reading.revision = _append(assignment, latest, edit, answer)
     reading.save(update_fields=["revision"])
     trail.record(
         CORRECTED,
@@ -143,7 +178,7 @@ def _raise_active_time(assignment: Assignment, writer: str, active_ms: int) -> N
 
 
 def _lock(assignment: Assignment) -> bool:
-    """Makes other writers of this case wait, and says whether it has been submitted."""
+    """Makes other transactions on this case wait, and says whether it has been submitted."""
     submitted_at, status, withdrawn_at = _locked_state(assignment.pk) or (None, None, None)
     if status != Study.Status.OPEN or withdrawn_at:
         raise InputError("This study is not open for reading. Ask its coordinator.")
@@ -159,9 +194,17 @@ def _is_outdated(edit: Edit, latest: Revision | None) -> bool:
     return edit.number <= latest.number
 
 
-def _append(assignment: Assignment, edit: Edit, answer: Answer) -> Revision:
-    revision = Revision(
-        assignment=assignment, number=edit.number, writer=edit.writer, answer=answer.as_json()
-    )
+def _append(assignment: Assignment, latest: Revision | None, edit: Edit, answer: Answer) -> Revision:
+    revision = _following(assignment, latest, edit, answer)
     revision.save(force_insert=True)
     return revision
+
+
+def _following(assignment: Assignment, latest: Revision | None, edit: Edit, answer: Answer) -> Revision:
+    return Revision(
+        assignment_id=assignment.pk,
+        number=edit.number,
+        follows=latest.number if latest else 0,
+        writer=edit.writer,
+        answer=answer.as_json(),
+    )

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import permutations
 
@@ -71,6 +72,31 @@ def test_a_tab_cannot_overwrite_a_revision_that_it_has_not_seen(assignment):
             services.submit_edit(assignment, late, 0)
     services.save_draft(assignment, edit(9, "a", base=2))
     assert [revision.number for revision in assignment.revisions.all()] == [1, 2, 9]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    ("meanwhile", "outcome", "numbers"),
+    [
+        (lambda one: services.save_draft(one, edit(2)), nullcontext(), [1, 2, 3]),
+        (lambda one: services.save_draft(one, edit(4)), nullcontext(), [1, 4]),
+        (lambda one: services.save_draft(one, edit(2, "b", 1)), pytest.raises(ChangedElsewhere), [1, 2]),
+        (lambda one: services.submit_edit(one, edit(2), 0), pytest.raises(AlreadySubmitted), [1, 2]),
+    ],
+)
+def test_a_draft_is_judged_again_if_a_revision_is_stored_after_its_look(
+    assignment, monkeypatch, meanwhile, outcome, numbers
+):
+    def insert_late(revision):
+        monkeypatch.undo()
+        meanwhile(assignment)
+        services.insert(revision)
+
+    services.save_draft(assignment, edit(1))
+    monkeypatch.setattr(services, "insert", insert_late)
+    with outcome:
+        services.save_draft(assignment, edit(3))
+    assert [revision.number for revision in assignment.revisions.all()] == numbers
 
 
 def test_a_submission_is_audited_once_and_nothing_changes_it(assignment):
