@@ -1,7 +1,7 @@
 """The base of every command that needs the database."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from readerstudy.apps.files import storage_fault
 from readerstudy.errors import InputError
 
-_REPORT_EVERY_S = 2
+_REPORT_EVERY_S = 1
 
 
 class HomeCommand(BaseCommand):
@@ -33,7 +33,7 @@ class HomeCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             with _alone():
-                _bring_up_to_date()
+                _bring_up_to_date(self.say)
             return super().execute(*args, **options)
         except (OperationalError, OSError) as error:
             if fault := storage_fault(error):
@@ -66,8 +66,9 @@ def _alone() -> Iterator[None]:
             yield
 
 
-def _bring_up_to_date() -> None:
+def _bring_up_to_date(say: Callable[[str], None]) -> None:
     if pending_migrations(connection):
+        say("Bringing the database up to date")
         call_command("createcachetable", verbosity=0)
         call_command("migrate", verbosity=0)
     if settings.BUCKET:

@@ -1,6 +1,6 @@
 """JAFROC workbooks, as RJafroc reads them: sheets TRUTH, FP or NL, and TP or LL."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -65,7 +65,7 @@ def _one_score_a_case(lesions: Sequence[Lesion], marks: Sequence[Mark]) -> bool:
     )
 
 
-def jafroc_bytes(ratings: Ratings) -> bytes:
+def jafroc_bytes(ratings: Ratings, progress: Callable[[float], None] = lambda share: None) -> bytes:
     """The format has no patients, groups or strata, and its cases are numbered in the table's order."""
     ratings = for_other_programs(ratings)
     readers, modalities = (
@@ -98,4 +98,4 @@ def jafroc_bytes(ratings: Ratings) -> bytes:
             ]
         )
     sheets = {"TP": true, "FP": false, "TRUTH": truth}
-    return xlsx_bytes({**sheets, SIMULATED: [[SIMULATED]]} if ratings.simulated else sheets)
+    return xlsx_bytes({**sheets, SIMULATED: [[SIMULATED]]} if ratings.simulated else sheets, progress)

@@ -32,7 +32,7 @@ _GRANTS = [
     (COORDINATORS, "studies:", "new"),
     (TEAM, "studies:", "overview cases readers model model_scores saliency saliency_picture"),
     ({"team coordinator"}, "studies:", "change_status add_member delete pick sample reverse_truth invite"),
-    ({"team coordinator"}, "studies:", "details remove_member"),
+    ({"team coordinator"}, "studies:", "details remove_member cancel_worklists"),
     (
         {"team coordinator"},
         "studies:",
@@ -47,7 +47,7 @@ _GRANTS = [
     (TEAM, "protocol:", "design aid training analysis power"),
     ({"team coordinator"}, "protocol:", "upload_maps prepare_again cancel"),
     (TEAM, "conduct:", "progress audit lock report"),
-    ({"team coordinator"}, "conduct:", "remind sign"),
+    ({"team coordinator"}, "conduct:", "remind sign cancel_lock"),
     (TEAM, "analysis:", "results unblind readings cancel plan figure download"),
     (STAFF, "analysis:", "files"),
     ({"team statistician", "admin"}, "analysis:", "file delete_file"),

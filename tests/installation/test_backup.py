@@ -18,6 +18,13 @@ from readerstudy.apps.cases.models import Patient
 from readerstudy.apps.erasure.services import erase_patient
 erase_patient(Patient.objects.last(), admin())
 """
+DOWNLOADS = """
+from django.test import Client
+from readerstudy.apps.jobs import downloads
+downloads.ROWS_AT_ONCE, client = 0, Client(HTTP_HOST="localhost")
+client.force_login(admin())
+downloaded(client, "/studies/study/readings.csv")
+"""
 MATCHES = """
 from readerstudy.apps.cases.services import link_table
 print(bool(link_table(cohort(), ["cohort1"], admin())[0][1]))
@@ -77,11 +84,13 @@ def test_a_study_moves_from_sqlite_to_postgresql_with_its_key(source, servers, t
     assert moved.query("SELECT id FROM cases_patient ORDER BY id") == [(pk,) for pk in (1, 2, 3, 4, 5, 7, 8)]
 
 
-def test_a_backup_holds_neither_the_key_nor_a_sign_in(source, tmp_path):
-    arrange(source, "from django.contrib.sessions.backends.db import SessionStore; SessionStore().create()")
+def test_a_backup_holds_neither_the_key_nor_a_sign_in_nor_a_download(source, tmp_path):
+    arrange(source, DOWNLOADS)
     source.web.run("backup", tmp_path / "backup.zip")
     secrets = [path.read_bytes() for path in (source.web.home / "secrets").iterdir()]
     secrets.append(source.query("SELECT session_key FROM django_session")[0][0].encode())
+    (file,) = (source.web.home / "files" / "downloads").glob("*/*")
+    secrets += [file.read_bytes(), b"study-readings.csv"]
     with zipfile.ZipFile(tmp_path / "backup.zip") as backup:
         assert not [name for name in backup.namelist() for secret in secrets if secret in backup.read(name)]
     assert "exists" in source.web.run("backup", tmp_path / "backup.zip", check=False).stderr

@@ -7,6 +7,7 @@ import re
 from tests.installation.scenes import arrange, delivery, edit, readers
 from tests.installation.setups import Spread
 from tests.support.product import Product, wait_for
+from tests.support.studies import large_ratings
 from tests.support.visitor import Visitor
 
 PATIENTS, FINDINGS = 40, 10
@@ -77,6 +78,12 @@ def test_a_job_outlives_a_restart_of_redis_and_the_bucket_holds_no_identifier(se
             servers.redis.start()
         assert installation.job_outcome() == ("done", 1, "")
         assert installation.quarantined() == []
+
+        coordinator.post("/ratings/", files={"file": ("large.csv", large_ratings())})
+        installation.job_outcome()
+        page = coordinator.get("/analyses/1/files/ratings.csv").url.removeprefix(web.url)
+        assert installation.job_outcome()[0] == "done"
+        assert coordinator.get(f"{page}&file").text.count("\n") == large_ratings().count("\n")
 
         patient = installation.query("SELECT pseudonym FROM cases_patient")[0][0]
         assert sum(patient in name for name in installation.stored_files()) == 3

@@ -80,3 +80,18 @@ def run_jobs():
     """In this process, since a worker's cannot see a test's transaction."""
     for job in Job.objects.filter(status=Job.Status.QUEUED):
         runner.run(job.pk)
+
+
+def downloaded(client, address):
+    """The file at an address, whether it comes at once or from a job."""
+    response = client.get(address)
+    if "?download=" not in response.get("Location", ""):
+        return response
+    run_jobs()
+    return client.get(response["Location"] + "&file")
+
+
+def large_ratings():
+    """A table whose downloads are too large to come at once."""
+    rows = (f"R{r},m,{c},{c % 2},{(c * r) % 7 + c % 2}\n" for r in range(1, 6) for c in range(2_100))
+    return "reader,modality,case,truth,score\n" + "".join(rows)

@@ -14,36 +14,53 @@ from readerstudy.apps.analysis.models import Analysis
 from readerstudy.apps.analysis.result_sheets import Sheet, result_sheets
 from readerstudy.apps.analysis.study_sheets import study_sheets
 from readerstudy.apps.audit import trail
+from readerstudy.apps.jobs.progress import part, tracked, unwatched
+from readerstudy.apps.jobs.registry import Progress
+from readerstudy.apps.reading.results import reading_count
 from readerstudy.stats import Ratings
 from readerstudy.tables.imrmc import imrmc_bytes
 from readerstudy.tables.jafroc import jafroc_bytes
-from readerstudy.tables.ratings import ratings_csv
+from readerstudy.tables.ratings import ratings_rows
 from readerstudy.tables.writer import csv_bytes, xlsx_bytes
+
+_RESULT_TABLES = ("estimates", "comparisons")
+_WRITING_WORKBOOK = "Writing the workbook"
 
 
 class Export:
     """Each file is made only when it is asked for."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+    def __init__(self, analysis: Analysis, progress: Progress = unwatched) -> None:
+        self._analysis, self._progress = analysis, progress
 
     def downloads(self) -> Mapping[str, Callable[[], bytes]]:
         """What the page offers singly, by file name."""
         offered = {"export.zip": self.archive, "results.xlsx": self._workbook}
-        offered |= {f"{name}.csv": partial(self._result_csv, name) for name in ("estimates", "comparisons")}
+        offered |= {f"{name}.csv": partial(self._result_csv, name) for name in _RESULT_TABLES}
         if not self._analysis.is_free_response:
-            writers = {
-                "ratings.csv": ratings_csv,
-                "ratings.imrmc": imrmc_bytes,
-                "ratings-jafroc.xlsx": jafroc_bytes,
+            offered |= {
+                "ratings.csv": partial(self._ratings_csv, self._progress),
+                "ratings.imrmc": lambda: imrmc_bytes(self._ratings),
+                "ratings-jafroc.xlsx": lambda: jafroc_bytes(
+                    self._ratings, lambda share: self._progress(share, _WRITING_WORKBOOK)
+                ),
             }
-            offered |= {name: partial(self._ratings_as, write) for name, write in writers.items()}
         return offered
+
+    def rows_behind(self, name: str) -> int:
+        """What the time to make one of the downloads goes by."""
+        if name.removesuffix(".csv") in _RESULT_TABLES:
+            return 0
+        study = self._analysis.study
+        # A rating has a fifth of a reading's cells.
+        return max(int(self._ratings.read.sum()) // 5, reading_count(study) if study else 0)
 
     def files(self) -> dict[str, bytes]:
         """Everything, by path."""
         analysis = self._analysis
-        files = {} if analysis.is_free_response else {"ratings.csv": self._ratings_as(ratings_csv)}
+        files = {}
+        if not analysis.is_free_response:
+            files["ratings.csv"] = self._ratings_csv(part(self._progress, 0, 0.05))
         files |= {f"{name}.csv": csv_bytes(rows) for name, rows in self._study.items()}
         files |= {f"results/{name}.csv": csv_bytes(rows) for name, rows in self._results.items()}
         files["results.xlsx"] = self._workbook()
@@ -67,13 +84,20 @@ class Export:
 
     @cached_property
     def _study(self) -> dict[str, Sheet]:
-        return study_sheets(self._analysis.study) if self._analysis.study else {}
+        study = self._analysis.study
+        return study_sheets(study, part(self._progress, 0.05, 0.3)) if study else {}
+
+    @cached_property
+    def _ratings(self) -> Ratings:
+        return snapshots.by_case(snapshots.unpack(self._analysis.snapshot))
 
     def _result_csv(self, name: str) -> bytes:
         return csv_bytes(self._results.get(name, []))
 
-    def _workbook(self) -> bytes:
-        return xlsx_bytes(self._results | self._study)
+    def _ratings_csv(self, progress: Progress) -> bytes:
+        count = int(self._ratings.read.sum())
+        return csv_bytes(tracked(ratings_rows(self._ratings), count, progress, "Writing the ratings"))
 
-    def _ratings_as(self, write: Callable[[Ratings], bytes]) -> bytes:
-        return write(snapshots.by_case(snapshots.unpack(self._analysis.snapshot)))
+    def _workbook(self) -> bytes:
+        progress = part(self._progress, 0.3, 0.95)
+        return xlsx_bytes(self._results | self._study, lambda share: progress(share, _WRITING_WORKBOOK))

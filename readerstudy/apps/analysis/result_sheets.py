@@ -41,7 +41,8 @@ def marked(rows: Iterable[Sequence[Cell]], **facts: object) -> Sheet:
     """With a last column for each fact that holds, since a table may travel without its notes."""
     header, *body = rows
     names = [name for name, holds in facts.items() if holds]
-    return [(*header, *names), *((*row, *[True] * len(names)) for row in body)]
+    marks = [True] * len(names)
+    return [(*header, *names), *((*row, *marks) for row in body)]
 
 
 def _about(analysis: Analysis) -> Sheet:

@@ -10,6 +10,7 @@ from readerstudy.apps.analysis import snapshots
 from readerstudy.apps.analysis.models import Analysis, Figure
 from readerstudy.apps.analysis.services import current_analysis, new_analysis
 from readerstudy.apps.analysis.study_table import study_table
+from readerstudy.apps.jobs.progress import part
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.studies.models import Protocol, Study
 from readerstudy.apps.studies.planned_analysis import planned_settings
@@ -21,7 +22,7 @@ from readerstudy.figures.scores import scores_by_case
 from readerstudy.stats import FreeResponse, FrocAnalysis, Ratings, Settings, analyze, analyze_froc
 from readerstudy.stats.binning import Binning
 
-_TABLE_SHARE, _STATISTICS_SHARE = 0.1, 0.5
+_TABLE_SHARE, _STATISTICS_SHARE = 0.25, 0.4
 
 
 def up_to_date_analysis(study: Study, progress: Progress) -> Analysis:
@@ -39,7 +40,7 @@ def run(analysis: Analysis, progress: Progress) -> None:
     data: snapshots.Data
     marks = None
     if analysis.study:
-        table = study_table(analysis.study)
+        table = study_table(analysis.study, part(progress, 0, _TABLE_SHARE))
         data, binnings, marks = table.ratings, table.binnings, table.marks
         analysis.notes, analysis.study_state = table.notes, table.state
         analysis.simulation_notice = analysis.study.simulation_notice()

@@ -1,11 +1,14 @@
 """All that a study's readers answered, and who they were, as flat tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from uuid import UUID
 
 from readerstudy.apps.analysis.marks import Matcher
 from readerstudy.apps.analysis.result_sheets import Sheet, marked
 from readerstudy.apps.audit.models import Entry
-from readerstudy.apps.audit.trail import subject_name
+from readerstudy.apps.jobs.progress import part, tracked
+from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.reading.results import SubmittedReading, submitted_readings
 from readerstudy.apps.reading.services import CORRECTED
@@ -24,22 +27,26 @@ _LESION = (
     "category",
     "overrule_reason",
 )
+_lesion_cells = attrgetter(*_LESION)
 
 
-def study_sheets(study: Study) -> dict[str, Sheet]:
-    readings = submitted_readings(study)
-    sheets = {"readings": _answers(study, readings), "cases": _cases(study), "panel": _panel(study)}
+def study_sheets(study: Study, progress: Progress) -> dict[str, Sheet]:
+    readings = submitted_readings(study, part(progress, 0, 0.6))
+    answers = _answers(
+        study, tracked(readings, len(readings), part(progress, 0.6, 1), "Listing the readings")
+    )
+    sheets = {"readings": answers, "cases": _cases(study), "panel": _panel(study)}
     if study.task == Study.Task.DETECT and len(marks := _marks(study, readings)) > 1:
         sheets["marks"] = marks
     notice = study.simulation_notice()
     return {name: marked(rows, simulated=notice) for name, rows in sheets.items()}
 
 
-def _answers(study: Study, readings: Sequence[SubmittedReading]) -> Sheet:
+def _answers(study: Study, readings: Iterable[SubmittedReading]) -> Sheet:
     questions = ReadingForm.of(study).questions
     aids = dict(Aid.objects.filter(case__study=study).values_list("case", "category"))
     corrections = Entry.objects.filter(study_id=study.pk, action=CORRECTED)
-    corrected = set(corrections.values_list("subject", flat=True))
+    corrected = {UUID(subject.partition(":")[2]) for subject in corrections.values_list("subject", flat=True)}
     answers: Sheet = [
         (
             *("reader", "arm", "case", "session", "repeat", "position_in_worklist", "aid_category", *_LESION),
@@ -53,10 +60,10 @@ def _answers(study: Study, readings: Sequence[SubmittedReading]) -> Sheet:
             (
                 *(*_whose(reading), own.session, own.is_repeat, own.position),
                 aids.get(own.case_id) if own.arm.is_aided else None,
-                *(getattr(reading, name) for name in _LESION),
+                *_lesion_cells(reading),
                 *(" ".join(reading.sectors), " ".join(reading.inadequate), reading.confidence),
                 *(reading.quality, reading.comment, *(reading.questions.get(one.key) for one in questions)),
-                *(reading.active_s, f"{own.submitted_at:%Y-%m-%dT%H:%M:%SZ}", subject_name(own) in corrected),
+                *(reading.active_s, f"{own.submitted_at.isoformat()[:19]}Z", own.pk in corrected),
             )
         )
     return answers
@@ -71,7 +78,7 @@ def _marks(study: Study, readings: Sequence[SubmittedReading]) -> Sheet:
         (
             *(*_whose(reading), reading.assignment.is_repeat, *mark.position_lps_mm),
             matcher.hit(reading.assignment.case.exam_id, mark.position_lps_mm),
-            *(getattr(mark, name) for name in _LESION),
+            *_lesion_cells(mark),
             " ".join(mark.sectors),
         )
         for reading in readings

@@ -8,6 +8,8 @@ import numpy as np
 from django.db.models import Count, Max, QuerySet
 
 from readerstudy.apps.analysis.marks import Matcher
+from readerstudy.apps.jobs.progress import unwatched
+from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions.bundles import manifest_of
 from readerstudy.apps.predictions.notes import UNVERIFIED, independence_note, model_notes
 from readerstudy.apps.predictions.operating_points import CALLS_NOTE, model_calls
@@ -62,17 +64,17 @@ def current_state(study: Study) -> str:
     return f"{readings['n']} {readings['last']} {models} {aids} {study.amendments.count()} {study.is_open}"
 
 
-def study_table(study: Study) -> StudyTable:
+def study_table(study: Study, progress: Progress = unwatched) -> StudyTable:
     # Taken first: a reading that arrives meanwhile then makes the result out of date, never the reverse.
     state = current_state(study)
-    return _Builder(study).build(state)
+    return _Builder(study, progress).build(state)
 
 
 class _Builder:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, progress: Progress) -> None:
         self.study = study
         self.answer = analysed_answer(ReadingForm.of(study))
-        submitted = list(filter(is_analysed, submitted_readings(study)))
+        submitted = list(filter(is_analysed, submitted_readings(study, progress)))
         self.readings = [reading for reading in submitted if reading.scores[self.answer.key] is not None]
         if not self.readings:
             raise InputError(

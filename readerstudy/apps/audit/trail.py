@@ -1,6 +1,7 @@
 """Writing and checking the audit trail."""
 
 import json
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -30,7 +31,11 @@ def record(action: str, subject: models.Model, actor: models.Model | None, **det
 
 
 def subject_name(subject: models.Model) -> str:
-    return f"{subject._meta.label_lower}:{subject.pk}"
+    return subject_name_of(subject._meta.model, subject.pk)
+
+
+def subject_name_of(model: type[models.Model], pk: object) -> str:
+    return f"{model._meta.label_lower}:{pk}"
 
 
 def _study_id(subject: models.Model) -> int | None:
@@ -44,10 +49,10 @@ def current_head() -> Head:
     return Head.objects.filter(pk=1).first() or Head()
 
 
-def first_fault(head: Head) -> str | None:
-    """What is wrong with the chain up to `head`, if anything."""
+def first_fault(head: Head, followed: Callable[[Iterable[Entry]], Iterable[Entry]] = iter) -> str | None:
+    """What is wrong with the chain up to `head`, if anything. The entries pass through `followed`."""
     length, digest = 0, ""
-    for entry in Entry.objects.filter(number__lte=head.length).iterator():
+    for entry in followed(Entry.objects.filter(number__lte=head.length).iterator()):
         length += 1
         if entry.number != length:
             return f"entry {length} was removed"

@@ -1,8 +1,9 @@
 """Copying every row between the installation's database and a SQLite file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from functools import partial
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 
 from django.apps import apps
@@ -12,13 +13,18 @@ from django.db import connection, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.utils import ConnectionHandler
 
+from readerstudy.apps.bulk import insert_rows
 from readerstudy.apps.command import pending_migrations
+from readerstudy.apps.jobs.models import Download
+from readerstudy.apps.jobs.progress import part, tracked
 from readerstudy.apps.jobs.registry import Progress
 
 COPY = "copy"
 # Django fills the first two by itself, and we use neither. A session is a sign-in, and must not travel.
 _LEFT_OUT = {"auth", "contenttypes", "sessions"}
 _ROWS_AT_ONCE = 2_000
+_COPYING = "Copying the database"
+_Copier = Callable[[type[models.Model], Progress], None]
 
 
 @contextmanager
@@ -39,6 +45,7 @@ def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
 @contextmanager
 def snapshot(path: Path, progress: Progress) -> Iterator[BaseDatabaseWrapper]:
     """Of one moment, taken without holding up a writer."""
+    progress(0, _COPYING)
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM INTO %s", [str(path)])
@@ -51,6 +58,8 @@ def snapshot(path: Path, progress: Progress) -> Iterator[BaseDatabaseWrapper]:
             with transaction.atomic(), connection.cursor() as cursor:
                 cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
                 replace_rows(connection, copy, progress)
+        # Their files are left out.
+        Download.objects.using(COPY).all().delete()
         yield copy
 
 
@@ -59,34 +68,59 @@ def replace_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper, progr
         one for one in apps.get_models(include_auto_created=True) if one._meta.app_label not in _LEFT_OUT
     ]
     tables = [model._meta.db_table for model in copied]
+    sizes = [model._base_manager.using(source.alias).count() + 1 for model in copied]
+    spans = pairwise(done / sum(sizes) for done in accumulate(sizes, initial=0))
     # Both databases check foreign keys when the transaction ends, so the order is free.
-    with transaction.atomic(target.alias):
+    with _table_copier(source, target) as copy_table, transaction.atomic(target.alias):
         target.ops.execute_sql_flush(target.ops.sql_flush(no_style(), [*tables, "django_session"]))
-        for done, model in enumerate(copied):
-            progress(done / len(copied), "Copying the database")
+        for model, span in zip(copied, spans, strict=True):
             if isinstance(model._meta.pk, models.AutoField):
                 _set_last_id(target, model, _last_id(source, model))
-            _copy_table(model, source, target)
+            copy_table(model, part(progress, *span))
 
 
-def _copy_table(model: type[models.Model], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
-    """In SQL, since `bulk_create` would stamp each row with the present time."""
-    fields, quote = model._meta.concrete_fields, target.ops.quote_name
-    columns = ", ".join(quote(str(field.column)) for field in fields)
-    insert = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-    )
+@contextmanager
+def _table_copier(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> Iterator[_Copier]:
+    if source.vendor != target.vendor:
+        yield partial(_convert_table, source, target)
+        return
+    with target.cursor() as cursor:
+
+        def copy_table(model: type[models.Model], progress: Progress) -> None:
+            """Between two SQLite files no row need pass through Python, which takes five times as long."""
+            progress(0, _COPYING)
+            table = target.ops.quote_name(model._meta.db_table)
+            columns = ", ".join(map(target.ops.quote_name, _columns(model)))
+            cursor.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM source.{table}")
+
+        cursor.execute("ATTACH %s AS source", [source.settings_dict["NAME"]])
+        try:
+            yield copy_table
+        finally:
+            cursor.execute("DETACH source")
+
+
+def _convert_table(
+    source: BaseDatabaseWrapper,
+    target: BaseDatabaseWrapper,
+    model: type[models.Model],
+    progress: Progress,
+) -> None:
+    fields = model._meta.concrete_fields
+    # `connection` itself looks up the thread's own at each use, several times a value.
+    database = connections[target.alias]
     table = model._base_manager.using(source.alias).order_by("pk")
     rows = table.values_list(*(field.attname for field in fields)).iterator(_ROWS_AT_ONCE)
-    with target.cursor() as cursor:
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            cursor.executemany(
-                insert,
-                [
-                    [field.get_db_prep_save(one, target) for field, one in zip(fields, row, strict=True)]
-                    for row in batch
-                ],
-            )
+    converted = (
+        [field.get_db_prep_save(one, database) for field, one in zip(fields, row, strict=True)]
+        for row in tracked(rows, table.count(), progress, _COPYING)
+    )
+    while batch := list(islice(converted, _ROWS_AT_ONCE)):
+        insert_rows(database, model, _columns(model), batch)
+
+
+def _columns(model: type[models.Model]) -> list[str]:
+    return [str(field.column) for field in model._meta.concrete_fields]
 
 
 def _last_id(database: BaseDatabaseWrapper, model: type[models.Model]) -> int:

@@ -18,6 +18,7 @@ from readerstudy.apps.cases.models import KeyDigest
 from readerstudy.apps.files import names_under
 from readerstudy.apps.intake import quarantine
 from readerstudy.apps.intake.models import Upload
+from readerstudy.apps.jobs.progress import part
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.errors import InputError
 from readerstudy.imaging.pseudonyms import Pseudonymiser
@@ -34,13 +35,14 @@ def restore(path: Path, passphrase: str, replace: bool, progress: Progress) -> b
             _require_readable(backup)
             key = _key_in(backup, passphrase) or settings.PSEUDONYM_KEY
             digest = Pseudonymiser(key).key_digest()
+            progress(0, "Unpacking the database")
             with databases.opened(Path(backup.extract(archive.DATABASE, scratch))) as copy:
                 has_key = not KeyDigest.objects.using(databases.COPY).exclude(digest=digest).exists()
                 KeyDigest.objects.using(databases.COPY).update(digest=digest)
-                strangers = _add_files(backup, progress)
+                strangers = _add_files(backup, part(progress, 0, 0.5))
                 for upload in Upload.objects.filter(quarantined_at__isnull=False):
                     quarantine.delete(upload)
-                databases.replace_rows(copy, connection, progress)
+                databases.replace_rows(copy, connection, part(progress, 0.5, 1))
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a backup, or is damaged ({error}). No data were changed.") from None
     if key != settings.PSEUDONYM_KEY:

@@ -20,6 +20,8 @@ from readerstudy.apps.backups import archive, databases, sealing
 from readerstudy.apps.cases.models import StoredVolume
 from readerstudy.apps.cases.services import require_known_key
 from readerstudy.apps.files import names_under
+from readerstudy.apps.jobs.models import Download
+from readerstudy.apps.jobs.progress import part
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions.models import TrainedModel
 from readerstudy.errors import InputError
@@ -39,13 +41,13 @@ def write_backup(path: Path, passphrase: str, progress: Progress) -> Head:
                 require_known_key()
                 out.writestr(archive.SEALED_KEY, sealing.sealed(settings.PSEUDONYM_KEY, passphrase))
             # Rows first: a file is written before its row, so each row's file is there by now.
-            with databases.snapshot(Path(scratch, archive.DATABASE), progress):
+            with databases.snapshot(Path(scratch, archive.DATABASE), part(progress, 0, 0.3)):
                 head = Head.objects.using(databases.COPY).first() or Head()
                 needed = set(_named_by_rows())
             out.write(
                 Path(scratch, archive.DATABASE), archive.DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1
             )
-            if missing := needed - _copy_files(out, progress):
+            if missing := needed - _copy_files(out, part(progress, 0.3, 1)):
                 raise InputError(
                     f"{len(missing):,} stored file(s) are missing, such as {min(missing)}. If a patient or a "
                     "model was deleted meanwhile, run the backup again."
@@ -72,7 +74,8 @@ def _named_by_rows() -> Iterator[str]:
 
 def _copy_files(out: zipfile.ZipFile, progress: Progress) -> set[str]:
     """They are compressed already."""
-    names, copied = list(names_under(default_storage)), set()
+    names = [name for name in names_under(default_storage) if not name.startswith(f"{Download.FOLDER}/")]
+    copied = set()
     for done, name in enumerate(names):
         progress(done / len(names), "Copying the images and models")
         with (

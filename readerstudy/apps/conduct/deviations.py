@@ -10,7 +10,7 @@ from django.db.models import Exists, F, Max, OuterRef
 
 from readerstudy.apps.analysis.services import REQUESTED
 from readerstudy.apps.audit.models import Entry
-from readerstudy.apps.conduct.verification import ERASED
+from readerstudy.apps.conduct.locking import ERASED
 from readerstudy.apps.reading.services import CORRECTED
 from readerstudy.apps.studies.description import counted
 from readerstudy.apps.studies.models import Assignment, Study

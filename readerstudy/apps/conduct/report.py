@@ -5,7 +5,6 @@ import base64
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis.models import Analysis
 from readerstudy.apps.audit import trail
 from readerstudy.apps.conduct import population, reading_summary
@@ -13,17 +12,21 @@ from readerstudy.apps.conduct.deviations import deviations
 from readerstudy.apps.conduct.locking import missing_readings
 from readerstudy.apps.conduct.models import Lock
 from readerstudy.apps.conduct.progress import progress_board
+from readerstudy.apps.jobs.progress import part, unwatched
+from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.reading.models import ReadingForm
 from readerstudy.apps.reading.results import analysed_answer, submitted_readings
 from readerstudy.apps.studies.candidates import outcomes
 from readerstudy.apps.studies.description import described
 from readerstudy.apps.studies.models import Study
 
+REPORTED = "study.reported"
 
-def render_report(study: Study, analysis: Analysis, actor: User | None) -> bytes:
-    trail.record("study.reported", study, actor, analysis=analysis.pk)
-    readings, truth, counts = submitted_readings(study), outcomes(study), analysis.result.counts
-    board = progress_board(study)
+
+def render_report(study: Study, analysis: Analysis, progress: Progress = unwatched) -> bytes:
+    readings = submitted_readings(study, part(progress, 0, 0.5))
+    progress(0.5, "Summing up the readings")
+    truth, counts, board = outcomes(study), analysis.result.counts, progress_board(study)
     context = {
         "study": study,
         "protocol": study.protocol,
@@ -47,4 +50,5 @@ def render_report(study: Study, analysis: Analysis, actor: User | None) -> bytes
         "head": trail.current_head(),
         "made_at": timezone.now(),
     }
+    progress(0.9, "Writing the report")
     return render_to_string("conduct/report.html", context).encode()

@@ -9,5 +9,6 @@ urlpatterns = [
     path("<str:slug>/audit/", views.audit, name="audit"),
     path("<str:slug>/lock/", views.lock, name="lock"),
     path("<str:slug>/lock/sign/", views.sign, name="sign"),
+    path("<str:slug>/lock/cancel/", views.cancel_lock, name="cancel_lock"),
     path("<str:slug>/report/", views.report, name="report"),
 ]

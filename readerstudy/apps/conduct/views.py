@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
@@ -18,8 +19,12 @@ from readerstudy.apps.conduct import locking, reminders
 from readerstudy.apps.conduct.deviations import deviations
 from readerstudy.apps.conduct.models import Lock
 from readerstudy.apps.conduct.progress import progress_board
-from readerstudy.apps.conduct.report import render_report
-from readerstudy.apps.pages import download, public_address, refusal_shown
+from readerstudy.apps.conduct.report import REPORTED
+from readerstudy.apps.conduct.tasks import LOCK, report_file
+from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.jobs.downloads import followed
+from readerstudy.apps.pages import public_address, refusal_shown
+from readerstudy.apps.reading.results import reading_count
 from readerstudy.apps.studies.access import study_with_amendments, team_study
 from readerstudy.apps.studies.models import Assignment
 from readerstudy.apps.truth.models import Exposure
@@ -82,6 +87,7 @@ def lock(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "study": study,
         "lock": Lock.objects.filter(study=study).first(),
+        "locking": jobs.latest(LOCK, study.pk),
         "statement": locking.STATEMENT,
         "missing": locking.missing_readings(study),
         "deviations": deviations(study),
@@ -96,9 +102,17 @@ def lock(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def sign(request: HttpRequest, slug: str) -> HttpResponse:
     with refusal_shown(request):
-        locking.lock_study(
+        locking.request_lock(
             team_study(request, slug), signed_in_user(request), request.POST.get("password", "")
         )
+    return redirect("conduct:lock", slug)
+
+
+@coordinators_only
+@require_POST
+def cancel_lock(request: HttpRequest, slug: str) -> HttpResponse:
+    if job := jobs.latest(LOCK, team_study(request, slug).pk):
+        jobs.cancel(job)
     return redirect("conduct:lock", slug)
 
 
@@ -107,11 +121,16 @@ def report(request: HttpRequest, slug: str) -> HttpResponse:
     """A POST first runs the analysis that the report needs."""
     study, user = team_study(request, slug), signed_in_user(request)
     blinding.reveal(request, study)
+    if answer := followed(request):
+        return answer
+    back = reverse("conduct:lock", args=[slug])
     if request.method == "POST":
         start_analysis(study, None, user)
     elif analysis := current_analysis(study):
-        return download(render_report(study, analysis, user), f"{study.slug}-report.html")
-    return redirect("conduct:lock", slug)
+        trail.record(REPORTED, study, user, analysis=analysis.pk)
+        ids = {"study_id": study.pk, "analysis_id": analysis.pk}
+        return report_file.respond(request, f"{slug}-report.html", reading_count(study), back, **ids)
+    return redirect(back)
 
 
 def _shown(entry: Entry) -> list[tuple[str, str]]:

@@ -3,7 +3,7 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, ProtectedError, QuerySet
+from django.db.models import ProtectedError, QuerySet
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis.models import Analysis
@@ -11,7 +11,9 @@ from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Patient
 from readerstudy.apps.cases.storage import delete_volumes
 from readerstudy.apps.intake.models import Upload
+from readerstudy.apps.jobs import downloads
 from readerstudy.apps.studies.models import Assignment, Study, StudyCase
+from readerstudy.apps.studies.worklists import request_update
 
 
 def studies_with(patient: Patient) -> QuerySet[Study]:
@@ -31,10 +33,11 @@ def erase_patient(patient: Patient, actor: User) -> None:
     transaction.on_commit(partial(delete_volumes, patient))
     # Their figures show each case's scores.
     Analysis.objects.filter(study__in=studies).delete()
+    downloads.discard_all()
     _forget_in_uploads(patient)
     _delete_with_dependants(Patient.objects.filter(pk=patient.pk))
     for study in studies:
-        _close_gaps_in_worklists(study)
+        request_update(study, actor)
 
 
 def _delete_with_dependants(rows: QuerySet[Any]) -> None:
@@ -62,14 +65,3 @@ def _forget_in_uploads(patient: Patient) -> None:
             }
         if before != (upload.problems, upload.staged_table):
             upload.save(update_fields=["problems", "staged_table"])
-
-
-def _close_gaps_in_worklists(study: Study) -> None:
-    for reader in study.readers.all():
-        worklist = list(reader.assignments.all())
-        # In two steps, since a database may check that positions are unique row by row.
-        offset = max((assignment.position for assignment in worklist), default=0)
-        for position, assignment in enumerate(worklist, offset + 1):
-            assignment.position = position
-        Assignment.objects.bulk_update(worklist, ["position"], batch_size=500)
-        reader.assignments.update(position=F("position") - offset)

@@ -1,3 +1,5 @@
+import uuid
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -33,3 +35,27 @@ class Job(models.Model):
     @property
     def is_done(self) -> bool:
         return self.status == self.Status.DONE
+
+
+class Download(models.Model):
+    """A file that a job makes for one person, who collects it at the address where they asked for it."""
+
+    FOLDER = "downloads"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    address = models.TextField()
+    job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
+    arguments = models.JSONField()
+    file_name = models.TextField()
+    # The page that offered it.
+    back = models.TextField()
+    token = models.UUIDField(default=uuid.uuid4)
+    # In the storage, once it is made.
+    file = models.CharField(max_length=100, blank=True)
+    is_collected = models.BooleanField(default=False)
+    # The row stays until the file is gone, since nothing else would find that.
+    is_discarded = models.BooleanField(default=False)
+
+    @property
+    def folder(self) -> str:
+        return f"{self.FOLDER}/{self.token}"

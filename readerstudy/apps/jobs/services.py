@@ -28,6 +28,10 @@ def start(kind: str, subject_id: int, actor: User | None) -> Job:
     return job
 
 
+def latest(kind: str, subject_id: int) -> Job | None:
+    return Job.objects.filter(kind=kind, subject_id=subject_id).order_by("pk").last()
+
+
 def cancel(job: Job) -> None:
     """A running job stops at its next step."""
     this = Job.objects.filter(pk=job.pk)

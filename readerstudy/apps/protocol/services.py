@@ -7,7 +7,7 @@ from readerstudy.apps.audit import trail
 from readerstudy.apps.studies.amendments import amending, drafting
 from readerstudy.apps.studies.models import Arm, Protocol, Study
 from readerstudy.apps.studies.services import UNAIDED
-from readerstudy.apps.studies.worklists import move_due_dates
+from readerstudy.apps.studies.worklists import request_update
 
 AID, SEQUENCES = "aid", "sequences"
 _ARMS: dict[str, list[dict[str, Any]]] = {
@@ -43,7 +43,7 @@ def amend(study: Study, actor: User, reason: str = "", **values: Any) -> None:
     with amending(study, actor, reason):
         write(study, actor, **values)
         if values.keys() & {"washout_days", "days_per_session"}:
-            move_due_dates(study.protocol)
+            request_update(study, actor)
 
 
 def write(study: Study, actor: User | None, **values: Any) -> None:

@@ -3,16 +3,20 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
-from django.db.models import F, TextField
+from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from readerstudy import pirads
+from readerstudy.apps.jobs.progress import part, tracked, unwatched
+from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.reading.answers import Answer, Lesion, parse_answer
 from readerstudy.apps.reading.models import Question, ReadingForm
-from readerstudy.apps.studies.models import Arm, Assignment, Study
+from readerstudy.apps.studies.models import Arm, Assignment, Study, StudyCase, StudyReader
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,26 @@ class ScoredAnswer:
     score: Callable[[Answer], int | None] = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
-class SubmittedReading:
+class ReadAssignment(NamedTuple):
+    """An assignment's fields. Making 100,000 of the model's own instances would take a second more."""
+
+    pk: UUID
+    reader_id: int
+    case_id: int
+    arm_id: int
+    session: int
+    is_repeat: bool
+    position: int
+    submitted_at: datetime
+    reader: StudyReader
+    case: StudyCase
+    arm: Arm
+
+
+class SubmittedReading(NamedTuple):
     """The lesion's fields are the given finding's or, where readers mark their own, the index lesion's."""
 
-    assignment: Assignment
-    """With its reader, case and arm loaded."""
+    assignment: ReadAssignment
     zone: str | None
     t2: int | None
     dwi: int | None
@@ -75,24 +93,33 @@ def analysed_answer(form: ReadingForm) -> ScoredAnswer:
     return next((answer for answer in answers if answer.key == form.analysed_answer), answers[0])
 
 
-def submitted_readings(study: Study) -> list[SubmittedReading]:
+def reading_count(study: Study) -> int:
+    return Assignment.objects.filter(reader__study=study, submitted_at__isnull=False).count()
+
+
+def submitted_readings(study: Study, progress: Progress = unwatched) -> list[SubmittedReading]:
     """In the order of readers, then cases."""
     scored = scored_answers(ReadingForm.of(study))
-    submitted = (
-        Assignment.objects.filter(reader__study=study, reading__isnull=False)
-        .defer("seen_at", "due_at")
-        .annotate(answer=Cast("reading__revision__answer", TextField()), active_ms=F("reading__active_ms"))
-        .order_by("reader__number", "case__number", "position")
+    submitted = Assignment.objects.filter(reader__study=study, reading__isnull=False)
+    progress(0, "Gathering the readings")
+    rows = list(
+        submitted.order_by("reader__number", "case__number", "position").values_list(
+            *("pk", "reader", "case", "arm", "session", "is_repeat", "position", "submitted_at"),
+            *(Cast("reading__revision__answer", TextField()), "reading__active_ms"),
+        )
     )
-    assignments = list(submitted)
-    # A large study repeats a few hundred answers, and checking one costs more than fetching it.
+    # A large study repeats many answers, and checking one costs more than fetching it.
     fields_of = cache(lambda stored: _flattened(parse_answer(json.loads(stored)), scored))
-    # Shared, since making a reader, a case and an arm for each reading would take most of the time.
     readers, cases, arms = study.readers.in_bulk(), study.cases_and_training().in_bulk(), study.arms.in_bulk()
-    for own in assignments:
-        own.reader, own.case, own.arm = readers[own.reader_id], cases[own.case_id], arms[own.arm_id]
     return [
-        SubmittedReading(own, active_s=own.active_ms / 1000, **fields_of(own.answer)) for own in assignments
+        SubmittedReading(
+            ReadAssignment._make((pk, reader, case, arm, *rest, readers[reader], cases[case], arms[arm])),
+            active_s=active_ms / 1000,
+            **fields_of(answer),
+        )
+        for pk, reader, case, arm, *rest, answer, active_ms in tracked(
+            rows, len(rows), part(progress, 0.5, 1), "Gathering the readings"
+        )
     ]
 
 

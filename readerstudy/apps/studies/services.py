@@ -21,7 +21,7 @@ from readerstudy.apps.studies.models import Arm, Protocol, Study, StudyCase, Stu
 from readerstudy.apps.studies.scoring import is_scoring, start_scoring
 from readerstudy.apps.studies.tasks import PREPARE_AIDS
 from readerstudy.apps.studies.training import write_feedback
-from readerstudy.apps.studies.worklists import give_worklists, set_blocks
+from readerstudy.apps.studies.worklists import request_update, seat_readers, set_blocks, update_worklists
 from readerstudy.apps.truth.models import LesionMask
 from readerstudy.apps.truth.services import finding_outcomes
 from readerstudy.errors import InputError
@@ -64,7 +64,7 @@ def set_cases(study: Study, subject_ids: Collection[int], actor: User) -> None:
     if len(chosen) < len(set(subject_ids)):
         raise InputError("Some of those cases can no longer be used. Reload the page and pick again.")
     _require_analysable(chosen)
-    study.cases.all().delete()
+    study.cases.all().only("pk").delete()
     StudyCase.objects.bulk_create(
         StudyCase(study=study, number=number, exam=case.exam, finding=case.finding)
         for number, case in enumerate(chosen, 1)
@@ -90,7 +90,8 @@ def add_reader(reader: StudyReader, actor: User) -> StudyReader:
         reader.number = (study.readers.aggregate(last=Max("number"))["last"] or 0) + 1
         reader.save()
         if not study.is_draft:
-            give_worklists(study, [reader])
+            seat_readers(study, [reader])
+            update_worklists(study, [reader])
         trail.record("reader.added", reader, actor, group=reader.group, years=reader.years_of_experience)
     return reader
 
@@ -144,7 +145,8 @@ def remove_from_team(study: Study, member: User, actor: User) -> None:
 
 
 @transaction.atomic
-def open_study(study: Study, actor: User) -> None:
+def open_study(study: Study, actor: User, may_use_job: bool = False) -> None:
+    """may_use_job: for a large study's worklists, whose writing here would hold up every other writer."""
     require_status(study, Study.Status.DRAFT, "The study has already opened.")
     Exam.objects.filter(pk__in=study.cases_and_training().values("exam")).update(is_frozen=True)
     study.protocol.refresh_from_db()
@@ -156,11 +158,15 @@ def open_study(study: Study, actor: User) -> None:
     if study.task == Study.Task.DETECT:
         _freeze_lesions(study)
     set_blocks(study)
-    give_worklists(study, list(study.readers.all()))
+    seat_readers(study, list(study.readers.all()))
     study.opened_at = timezone.now()
     study.save(update_fields=["opened_at"])
     trail.record("protocol.frozen", study, actor, protocol=dict(described(study)))
     _set_status(study, Study.Status.OPEN, actor)
+    if may_use_job:
+        request_update(study, actor)
+    else:
+        update_worklists(study, study.readers.all())
     start_scoring(study, actor)
     start_preparing_aids(study, actor)
 
@@ -185,6 +191,8 @@ def delete_draft(study: Study, actor: User) -> None:
 @transaction.atomic
 def close_study(study: Study, actor: User) -> None:
     require_status(study, Study.Status.OPEN, "The study is not open.")
+    if study.readers.filter(awaits_worklist=True).exists():
+        raise InputError("Some readers have no worklist yet. Let those be written, and then close reading.")
     _set_status(study, Study.Status.CLOSED, actor)
 
 

@@ -1,7 +1,7 @@
 from readerstudy.apps.jobs.registry import Progress, Queue, job
 from readerstudy.apps.studies.models import ModelReader, Study
 
-SCORE = "studies.score"
+SCORE, WORKLISTS = "studies.score", "studies.worklists"
 # Opening a study starts it, and the `protocol` app does its work.
 PREPARE_AIDS = "protocol.prepare_aids"
 _TRAINING_SHARE = 0.95
@@ -23,3 +23,12 @@ def score_study(reader_id: int, progress: Progress) -> None:
         detection.score_exams(model, study.exams(), work.stage(progress, start, 1, "Mapping the exams"))
     else:
         work.score(model, study.findings(), lambda share, step: progress(start + share * (1 - start), step))
+
+
+@job(WORKLISTS, Queue.SHORT)
+def update_worklists(study_id: int, progress: Progress) -> None:
+    # Imported here because it starts this job.
+    from readerstudy.apps.studies import worklists
+
+    study = Study.objects.get(pk=study_id)
+    worklists.update_worklists(study, study.readers.all(), progress)

@@ -8,6 +8,7 @@ urlpatterns = [
     path("new", overview.new, name="new"),
     path("<str:slug>/", overview.overview, name="overview"),
     path("<str:slug>/status/", overview.change_status, name="change_status"),
+    path("<str:slug>/worklists/cancel/", overview.cancel_worklists, name="cancel_worklists"),
     path("<str:slug>/team/", overview.add_member, name="add_member"),
     path("<str:slug>/team/<int:pk>/remove/", overview.remove_member, name="remove_member"),
     path("<str:slug>/details/", overview.details, name="details"),

@@ -10,6 +10,7 @@ from readerstudy.apps.analysis.models import Analysis, RatingsFile
 from readerstudy.stats import Settings, analyze, plan_power
 from readerstudy.tables.ratings import read_ratings
 from tests.support import studies
+from tests.support.studies import downloaded
 
 pytestmark = pytest.mark.django_db
 ODD_NAME = "_$x$<script>"
@@ -101,6 +102,8 @@ def test_every_kind_of_public_study_gets_its_page_and_its_export(client, upload,
     analysis = Analysis.objects.get()
     assert f"{analysis.result.estimates[0].estimate:.3f}" in page.text
     assert analysis.figures.count() >= 2
-    assert client.get(f"/analyses/{analysis.pk}/files/export.zip")["Content-Type"] == "application/zip"
+    assert (
+        downloaded(client, f"/analyses/{analysis.pk}/files/export.zip")["Content-Type"] == "application/zip"
+    )
     assert client.get(f"/analyses/{analysis.pk}/plan/").status_code == 200
     json.dumps(analysis.stored_result, allow_nan=False)

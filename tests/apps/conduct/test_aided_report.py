@@ -36,7 +36,7 @@ def test_the_report_of_an_aided_study_counts_what_its_readers_did():
         designs.read([own], min(own.case.number, 5) if own.arm.is_aided else 1)
     services.close_study(study, admin())
     analysis = up_to_date_analysis(study, no_progress)
-    report = render_report(study, analysis, None).decode()
+    report = render_report(study, analysis).decode()
 
     truth = outcomes(study)
     moves = [

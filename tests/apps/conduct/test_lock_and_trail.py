@@ -1,12 +1,19 @@
+import hashlib
+import json
+
 import pytest
 from django.core.management import call_command
 
 from readerstudy.apps.audit import trail
 from readerstudy.apps.audit.models import Entry, Head
+from readerstudy.apps.conduct import locking
 from readerstudy.apps.conduct.locking import lock_study
+from readerstudy.apps.conduct.models import Lock
+from readerstudy.apps.conduct.snapshot import snapshot_digest
 from readerstudy.apps.conduct.verification import faults
 from readerstudy.apps.reading.models import Reading, Revision
 from readerstudy.apps.studies import services
+from readerstudy.apps.studies.candidates import outcomes
 from readerstudy.apps.truth.models import FindingTruth
 from readerstudy.errors import InputError
 from tests.support import studies
@@ -37,6 +44,51 @@ def test_a_lock_takes_the_signers_password_lists_what_is_missing_and_is_final(st
         with pytest.raises(InputError):
             change(study, admin())
     assert list(faults(trail.current_head())) == []
+
+
+def test_a_large_study_is_locked_by_a_job_unless_it_changed_after_the_signature(study, client, monkeypatch):
+    def sign():
+        return client.post("/studies/study/lock/sign/", {"password": PASSWORD}, follow=True).text
+
+    monkeypatch.setattr(locking, "READINGS_AT_ONCE", 0)
+    client.force_login(admin())
+    assert "<progress" in sign()
+    assert "It was cancelled" in client.post("/studies/study/lock/cancel/", follow=True).text
+    sign()
+    services.reverse_truth(study.cases.first(), "A revised report", admin())
+    studies.run_jobs()
+    assert "changed after it was signed" in client.get("/studies/study/lock/").text
+    assert not Lock.objects.exists()
+
+    sign()
+    studies.run_jobs()
+    assert Lock.objects.get().by == admin()
+    assert list(faults(trail.current_head())) == []
+
+
+def test_the_snapshot_is_the_digest_of_plain_json_as_stored_locks_have_it(study):
+    Revision.objects.update(answer={"size": 1e-7, "comment": "Größe", "lesions": [{"z": 1.0, "a": None}]})
+    truth = outcomes(study)
+    readings = [(one.assignment, one.revision.answer) for one in Reading.objects.order_by("pk")]
+    parts = [
+        [
+            [
+                one.number,
+                one.exam_id,
+                one.finding_id,
+                one.finding.zone,
+                one.exam.patient.key,
+                truth[one.finding_id],
+            ]
+            for one in study.cases.all()
+        ],
+        [[], []],
+        [[reader.number, reader.group] for reader in study.readers.all()],
+        [[own.reader.number, own.case_id, own.arm_id, answer] for own, answer in readings],
+        [],
+        [],
+    ]
+    assert snapshot_digest(study) == hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 def change_an_answer():

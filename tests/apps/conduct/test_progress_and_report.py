@@ -85,7 +85,7 @@ def test_the_report_stands_alone_and_its_counts_add_up():
     study = studies.read_all(studies.opened(title="<i>Study</i>"))
     studies.add_reader(study)
     services.close_study(study, admin())
-    report = render_report(study, up_to_date_analysis(study, no_progress), None).decode()
+    report = render_report(study, up_to_date_analysis(study, no_progress)).decode()
     assert not re.search(r"""(src|href)="(?!data:)|<script|<i>""", report)
     assert "18 readings assigned</b><br>6 missing, 0 with no category" in report
     assert sum(map(int, re.findall(r'<td class="number">(\d+)</td>', report.split("<figcaption>")[0]))) == 12

@@ -1,15 +1,17 @@
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from readerstudy.apps.accounts.access import signed_in_user, staff_only
 from readerstudy.apps.analysis.blinding import reveal
 from readerstudy.apps.analysis.export import Export
 from readerstudy.apps.analysis.models import Analysis
-from readerstudy.apps.analysis.study_sheets import study_sheets
+from readerstudy.apps.analysis.tasks import analysis_file, readings_file
 from readerstudy.apps.audit import trail
-from readerstudy.apps.pages import download, refusal_shown, svg_response
+from readerstudy.apps.jobs.downloads import followed
+from readerstudy.apps.pages import svg_response
+from readerstudy.apps.reading.results import reading_count
 from readerstudy.apps.studies.access import team_study
-from readerstudy.tables.writer import csv_bytes
 
 
 def finished_analysis(request: HttpRequest, pk: int) -> Analysis:
@@ -28,18 +30,27 @@ def figure(request: HttpRequest, pk: int, name: str) -> HttpResponse:
 @staff_only
 def file(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     analysis = finished_analysis(request, pk)
-    make = Export(analysis).downloads().get(name)
-    if make is None:
+    if answer := followed(request):
+        return answer
+    export = Export(analysis)
+    if name not in export.downloads():
         raise Http404
     trail.record("analysis.exported", analysis, signed_in_user(request), file=name)
-    with refusal_shown(request):
-        return download(make(), f"{analysis.study.slug}-{name}" if analysis.study else name)
-    return redirect(analysis)
+    file_name = f"{analysis.study.slug}-{name}" if analysis.study else name
+    back = analysis.get_absolute_url()
+    return analysis_file.respond(
+        request, file_name, export.rows_behind(name), back, analysis_id=pk, name=name
+    )
 
 
 @staff_only
 def readings(request: HttpRequest, slug: str) -> HttpResponse:
     """Needs no analysis, so the answers can be had even where none is possible."""
     study = team_study(request, slug)
+    if answer := followed(request):
+        return answer
     trail.record("study.readings_exported", study, signed_in_user(request))
-    return download(csv_bytes(study_sheets(study)["readings"]), f"{study.slug}-readings.csv")
+    back = reverse("analysis:results", args=[slug])
+    return readings_file.respond(
+        request, f"{slug}-readings.csv", reading_count(study), back, study_id=study.pk
+    )

@@ -176,10 +176,12 @@ class StudyReader(models.Model):
     group = models.CharField(max_length=16, choices=Group)
     years_of_experience = models.PositiveSmallIntegerField()
     is_simulated = models.BooleanField(default=False)
-    # These three are set when the reader gets a worklist. See `allocation.blocks.Seat`.
+    # These three are set when the reader gets a seat. See `allocation.blocks.Seat`.
     block = models.PositiveSmallIntegerField(default=1)
     turn = models.PositiveSmallIntegerField(default=0)
     started_at = models.DateTimeField(null=True)
+    # In a large study that has just opened, until a job has written it.
+    awaits_worklist = models.BooleanField(default=False)
     withdrawn_at = models.DateTimeField(null=True)
     withdrawal_reason = models.CharField(max_length=500, blank=True)
 

@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from copy import copy
+from functools import partial
 
 from django.contrib import messages
 from django.db.models import Count, Exists, OuterRef, Q
@@ -7,18 +9,23 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
+from readerstudy.apps.accounts.models import User
 from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.studies import scoring, services
 from readerstudy.apps.studies.access import team_study
 from readerstudy.apps.studies.checklist import checklist
 from readerstudy.apps.studies.forms import DetailsForm, StudyForm, TeamForm
 from readerstudy.apps.studies.models import Aid, Assignment, Study, StudyCase
+from readerstudy.apps.studies.tasks import WORKLISTS
+from readerstudy.apps.studies.worklists import request_update
 
-_CHANGES = {
-    "open": (services.open_study, "The study is open. Readers now have their worklists."),
+_CHANGES: dict[str, tuple[Callable[[Study, User], None], str]] = {
+    "open": (partial(services.open_study, may_use_job=True), "The study is open for reading."),
     "close": (services.close_study, "The study is closed. Readers can no longer open or submit cases."),
     "reopen": (services.reopen_study, "The study is open again."),
+    "worklists": (request_update, "The worklists are being brought up to date."),
 }
 
 
@@ -72,6 +79,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "has_aids": Aid.objects.filter(case__study=study).exists(),
         "is_scored": bool(scoring.model_scores(study)),
         "is_scoring": scoring.is_scoring(study),
+        "worklists_job": jobs.latest(WORKLISTS, study.pk),
         "team_form": TeamForm(study),
     }
     return render(request, "studies/overview.html", context | readings)
@@ -85,6 +93,14 @@ def change_status(request: HttpRequest, slug: str) -> HttpResponse:
         with refusal_shown(request):
             change[0](study, signed_in_user(request))
             messages.success(request, change[1])
+    return redirect("studies:overview", slug)
+
+
+@coordinators_only
+@require_POST
+def cancel_worklists(request: HttpRequest, slug: str) -> HttpResponse:
+    if job := jobs.latest(WORKLISTS, team_study(request, slug).pk):
+        jobs.cancel(job)
     return redirect("studies:overview", slug)
 
 

@@ -7,6 +7,7 @@ from readerstudy.apps.analysis.export import Export
 from readerstudy.apps.analysis.running import up_to_date_analysis
 from readerstudy.apps.audit import trail
 from readerstudy.apps.command import HomeCommand, empty_folder
+from readerstudy.apps.jobs.progress import part
 from readerstudy.apps.studies.access import study_named
 
 
@@ -22,10 +23,9 @@ class Command(HomeCommand):
         found = study_named(study)
         empty_folder(out)
         reveal_to_command(found, options["unblind"])
-        analysis = up_to_date_analysis(found, self.progress)
+        analysis = up_to_date_analysis(found, part(self.progress, 0, 0.3))
         trail.record("analysis.exported", analysis, None, file="export.zip")
-        self.say("Writing the tables")
-        files = Export(analysis).files()
+        files = Export(analysis, part(self.progress, 0.3, 1)).files()
         for name, content in files.items():
             (out / name).parent.mkdir(exist_ok=True)
             (out / name).write_bytes(content)

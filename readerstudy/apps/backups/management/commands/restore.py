@@ -27,4 +27,4 @@ class Command(HomeCommand):
                 f"The pseudonym key was not restored, so {archive.WITHOUT_KEY} If the backup was made with a "
                 "passphrase, restore it again with --replace --ask-passphrase."
             )
-        call_command("verify_audit", stdout=self.stdout)
+        call_command("verify_audit", stdout=self.stdout, stderr=self.stderr)

@@ -19,8 +19,7 @@ class Command(HomeCommand):
 
     def handle(self, *args: Any, printed: str | None, **options: Any) -> None:
         head = trail.current_head()
-        self.say(f"Checking {head.length:,} entries, and the readings against them")
-        found = list(islice(faults(head), _FAULTS_SHOWN))
+        found = list(islice(faults(head, self.progress), _FAULTS_SHOWN))
         if printed and not Entry.objects.filter(digest=printed.strip().lower()).exists():
             found.append("it does not hold the head that you gave, so its tail was cut or rewritten")
         if found:
