@@ -19,6 +19,7 @@ from readerstudy.apps.accounts.models import STAFF_ROLES, User
 from readerstudy.apps.audit import trail
 from readerstudy.apps.audit.models import Entry
 from readerstudy.apps.cases.models import Cohort, Finding, Patient, Series
+from readerstudy.apps.cases.services import pseudonymiser
 from readerstudy.apps.reading.answers import Answer, Lesion
 from readerstudy.apps.reading.models import Reading, Revision
 from readerstudy.apps.reading.services import SUBMITTED
@@ -66,9 +67,8 @@ def _copy(finding: Finding, number: int) -> None:
     exam = finding.exam
     series = list(exam.series.all())
     exam.pk = None
-    exam.patient = Patient.objects.create(
-        key=str(number), number_key=str(number), pseudonym=f"P-{number:010}"
-    )
+    number_key = pseudonymiser().number_key(f"SIM-{number + 1:04}")
+    exam.patient = Patient.objects.create(key=str(number), number_key=number_key, pseudonym=f"P-{number:010}")
     exam.save()
     for one in series:
         one.pk, one.exam, one.fingerprint = None, exam, f"{number}-{one.pk}"
@@ -82,12 +82,17 @@ def _copy(finding: Finding, number: int) -> None:
 def draft_study(slug: str, cases: int, readers: int) -> Study:
     study = services.create_study(Study(title=slug, slug=slug, seed=1), Cohort.objects.all(), admin())
     services.set_cases(study, list(candidates(study))[:cases], admin())
-    for number in range(readers):
-        user = User.objects.create(username=f"{slug}-{number}", name=f"Simulated reader {number + 1}")
+    add_readers(study, readers)
+    return study
+
+
+@transaction.atomic
+def add_readers(study: Study, count: int) -> None:
+    for number in range(count):
+        user = User.objects.create(username=f"{study.slug}-{number}", name=f"Simulated reader {number + 1}")
         group = StudyReader.Group.values[number % 2]
         reader = StudyReader(study=study, user=user, group=group, years_of_experience=5, is_simulated=True)
         services.add_reader(reader, admin())
-    return study
 
 
 @transaction.atomic
