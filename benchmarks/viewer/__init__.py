@@ -33,7 +33,16 @@ CLAIM_A_GRAPHICS_CARD = """const { getParameter } = WebGL2RenderingContext.proto
 WebGL2RenderingContext.prototype.getParameter = function (name) {
   return name === 0x9246 ? "A graphics card" : getParameter.call(this, name);
 };"""
-TARGETS = {"four panes, cold": 2, "next case": 20, "scrolling": 1}
+# The next case shows while the answer is on its way, and its form opens once the server has stored that.
+TIME_THE_FORM = """window.opening = new Promise((resolve) =>
+  addEventListener("keydown", ({ timeStamp }) => {
+    const fields = document.querySelector("#fields");
+    const check = () => fields.disabled || resolve(performance.now() - timeStamp);
+    new MutationObserver(check).observe(fields, { attributeFilter: ["disabled"] });
+  }, { capture: true, once: true })
+); null"""
+FORM = "next case, until it can be scored"
+TARGETS = {"four panes, cold": 2, "next case": 20, FORM: 20, "scrolling": 1}
 
 Times = dict[str, list[float]]
 
@@ -96,6 +105,7 @@ def _time_ohif(page: Page, url: str, times: Times) -> None:
     # Chromium keeps a script's compiled form from its second run, so only the third is fully cached.
     _open(page, url)
     times["next case"].append(_open(page, url))
+    times[FORM] = times["next case"]
     times["scrolling"] += _time_scrolling(page, page.evaluate(ohif.PANE_OF_SERIES, exam.SERIES_NUMBERS[0]), 1)
 
 
@@ -105,8 +115,10 @@ def _time_ours(page: Page, server: ours.Server, times: Times) -> None:
         page.keyboard.type("p33")
         page.wait_for_selector("#saved.good")
         page.evaluate("timeResponse('keydown', 4)")
+        page.evaluate(TIME_THE_FORM)
         page.keyboard.press("Enter")
         times["next case"].append(page.evaluate("window.response"))
+        times[FORM].append(max(times["next case"][-1], page.evaluate("window.opening")))
         _settle(page)
     # Its three axial panes are linked, so it has three slices to draw for OHIF's one.
     times["scrolling"] += _time_scrolling(page, 0, 3)

@@ -41,6 +41,8 @@ export interface CaseData {
   series: SeriesData[];
   revision: Revision | null;
   is_training: boolean;
+  /** Whether its submission may bring feedback or a second look, which come before the next case. */
+  decides_next: boolean;
   /** The locked answer that a second look starts from. */
   first_look: Answer | null;
   aid: { category: number; overlay: OverlayData | null } | null;

@@ -1,12 +1,13 @@
 /** One sitting: it opens a case, keeps its images and its answer together, and moves on to the next. */
 
-import { SEQUENCES, summary } from "./answer/answer";
+import { SEQUENCES } from "./answer/answer";
 import { reasonField, showBriefing, showFeedback } from "./answer/briefing";
 import { Clock } from "./answer/clock";
 import { Draft } from "./answer/draft";
 import type { AnswerForm } from "./answer/form";
 import { element, find, leaveField, write } from "./dom";
-import { type CaseEntry, Failure, type Feedback, type Outcome, type Revision, sittingData } from "./server";
+import { askWhichStands, showRefusal, showSaving, showTrouble } from "./notices";
+import { type CaseEntry, Failure, type Feedback, type Outcome, sittingData } from "./server";
 import { locate } from "./viewer/navigation";
 import type { Viewer } from "./viewer/viewer";
 import type { Case, Worklist } from "./worklist";
@@ -14,9 +15,13 @@ import type { Case, Worklist } from "./worklist";
 /** Long enough for the open case to be painted first. */
 const PREFETCH_AFTER_MS = 300;
 
+type Opened = Case & { draft: Draft; clock: Clock };
+
 export class Sitting {
   private entry: CaseEntry;
-  private current?: Case & { draft: Draft; clock: Clock };
+  private current?: Opened;
+  /** The case before the current one, until the server has confirmed its submission. */
+  private awaited?: Opened;
   /** Why the case itself, or the viewer, did not load. */
   private failure?: Failure;
   private isBusy = false;
@@ -47,8 +52,9 @@ export class Sitting {
       document.hidden ? void this.current?.draft.flush() : this.retry(),
     );
     addEventListener("beforeunload", (event) => {
-      this.current?.draft.leave();
-      if (this.current?.draft.failure) event.preventDefault();
+      const draft = (this.awaited ?? this.current)?.draft;
+      draft?.leave();
+      if (draft?.failure) event.preventDefault();
     });
   }
 
@@ -61,14 +67,13 @@ export class Sitting {
   }
 
   private async open(entry: CaseEntry | undefined): Promise<void> {
-    this.close();
+    end(this.current);
+    this.clear();
     if (!entry) return location.assign(find<HTMLAnchorElement>("#worklist").href);
-    this.entry = entry;
+    this.name(entry);
     history.replaceState(null, "", entry.url);
-    write(find("#case-name"), `Case ${entry.position} of ${sittingData.total}`);
-    find<HTMLProgressElement>("#progress").value = this.worklist.read;
     try {
-      this.show(await this.worklist.take(entry));
+      this.show(begin(await this.worklist.take(entry)));
     } catch (error) {
       this.failure = Failure.of(error);
       if (this.failure.kind === "submitted") return this.finish();
@@ -77,27 +82,34 @@ export class Sitting {
     this.update();
   }
 
-  private close(): void {
-    const { current } = this;
-    current?.exam.close();
-    current?.draft.close();
-    current?.clock.stop();
+  private clear(): void {
+    this.current?.clock.stop();
     clearTimeout(this.prefetchTimer);
     this.current = this.failure = this.outcome = this.prefetchTimer = undefined;
     this.isBusy = true;
     leaveField();
     find("#clinical").replaceChildren();
-    find("#refusal").hidden = true;
+    showRefusal(undefined);
     showBriefing(undefined);
     this.viewer.open(undefined);
   }
 
-  private show(opened: Case): void {
-    const { entry, data, exam, heat } = opened;
-    const draft = new Draft(entry.url, data.revision, data.first_look);
-    this.current = { ...opened, draft, clock: new Clock(entry.url, draft.writer) };
+  private name(entry: CaseEntry): void {
+    this.entry = entry;
+    write(find("#case-name"), `Case ${entry.position} of ${sittingData.total}`);
+  }
+
+  /** Images and form change in one step. The case that goes is left as it is, and can come back. */
+  private swap(opened: Opened): void {
+    this.clear();
+    this.name(opened.entry);
+    this.show(opened);
+  }
+
+  private show(opened: Opened): void {
+    const { data, exam, heat, draft } = (this.current = opened);
     draft.onStatus = () => this.update();
-    draft.onChange = () => (find("#refusal").hidden = true);
+    draft.onChange = () => showRefusal(undefined);
     find("#clinical").replaceChildren(
       ...data.clinical.flatMap(([name, value]) => [element("dt", name), element("dd", value)]),
     );
@@ -121,26 +133,54 @@ export class Sitting {
   private async submit(): Promise<void> {
     if (this.outcome) return this.finish(this.outcome.released);
     if (this.isBusy || !this.viewer.isComplete) return;
-    const { draft, clock } = this.current!;
+    const submitted = this.current!;
+    const sending = submitted.draft.submit({ active_ms: submitted.clock.tick(), reason: reasonField?.value });
     this.isBusy = true;
+    this.moveAhead(submitted);
     this.update();
     let outcome: Outcome;
     try {
-      outcome = await draft.submit({ active_ms: clock.tick(), reason: reasonField?.value });
+      outcome = await sending;
     } catch (error) {
-      const failure = Failure.of(error);
-      this.isBusy = false;
-      this.update();
-      if (draft.failure === failure) return;
-      const refusal = find("#refusal");
-      refusal.hidden = false;
-      write(refusal, failure.kind === "refused" ? failure.message : `Not submitted. ${failure.message}`);
-      if (failure.kind === "signed-out") refusal.append(" ", signInLink(), ", and submit again.");
-      return this.form.rows.advance(null, true);
+      return this.refuse(submitted, Failure.of(error));
     }
+    if (this.awaited) return this.confirm(submitted, outcome);
     if (!outcome.feedback) return this.finish(outcome.released);
     this.outcome = outcome;
     this.reveal(outcome.feedback);
+  }
+
+  /** Shows the next case while the answer is on its way. Its form stays shut until that has been stored. */
+  private moveAhead(submitted: Opened): void {
+    const isExpectedToPass = this.form.looksComplete && !submitted.draft.failure;
+    if (!isExpectedToPass || submitted.data.decides_next) return;
+    const next = this.worklist.takeIfFetched(this.worklist.after(submitted.entry));
+    if (!next) return;
+    this.awaited = submitted;
+    this.swap(begin(next));
+  }
+
+  private confirm(submitted: Opened, { released }: Outcome): void {
+    end(submitted);
+    this.worklist.finish(submitted.entry, released);
+    // Only now, so that a reload meanwhile comes back to a case that was not submitted after all.
+    history.replaceState(null, "", this.entry.url);
+    this.awaited = undefined;
+    this.isBusy = false;
+    this.update();
+  }
+
+  private refuse(submitted: Opened, failure: Failure): void {
+    if (this.awaited) {
+      end(this.current);
+      this.awaited = undefined;
+      this.swap(submitted);
+    }
+    this.isBusy = false;
+    this.update();
+    if (submitted.draft.failure === failure) return;
+    showRefusal(failure);
+    this.form.rows.advance(null, true);
   }
 
   private reveal(feedback: Feedback): void {
@@ -154,7 +194,7 @@ export class Sitting {
       viewer.marks = [...viewer.marks.map((own) => ({ ...own, isCurrent: false })), ...marks];
       locate(viewer.filled, marks[0].position);
     }
-    find("#refusal").hidden = true;
+    showRefusal(undefined);
     showFeedback(feedback);
     viewer.draw();
   }
@@ -197,55 +237,29 @@ export class Sitting {
       !this.outcome && (!this.form.isEditable || images !== "ready");
     const next = this.worklist.after(this.entry);
     find<HTMLButtonElement>("#skip").disabled = isBusy || !next;
-    this.showSaving(imagesFailure);
+    find<HTMLProgressElement>("#progress").value = this.worklist.read;
+    showSaving(draft, this.awaited !== undefined);
+    showTrouble(draft?.failure, imagesFailure);
 
     if (viewer.isShown) current?.clock.start();
+    if (isBusy) return;
     if (images === "ready" && next)
       this.prefetchTimer ??= setTimeout(() => this.worklist.prefetch(next), PREFETCH_AFTER_MS);
-    if (draft?.failure?.latest && !isBusy) this.askWhichStands(draft, draft.failure.latest);
-  }
-
-  private showSaving(imagesFailure: Failure | undefined): void {
-    const draft = this.current?.draft;
-    const state =
-      !draft || draft.isBlank ? "" : draft.failure ? "Not saved" : draft.isSaved ? "Saved" : "Saving…";
-    const saved = find("#saved");
-    write(saved, state);
-    saved.classList.toggle("good", state === "Saved");
-    saved.classList.toggle("bad", state === "Not saved");
-
-    const failure = draft?.failure ?? imagesFailure;
-    find("#trouble").hidden = !failure || failure.kind === "conflict";
-    if (!failure) return;
-    const isGone = failure.kind === "submitted";
-    const outcome = draft?.failure
-      ? "Your answer is kept on this computer, and will be sent."
-      : "This case cannot be submitted without its images.";
-    write(find("#trouble-text"), isGone ? failure.message : `${failure.message} ${outcome}`);
-    find("#sign-in").hidden = failure.kind !== "signed-out";
-    find("#retry").hidden = isGone;
-    find("#move-on").hidden = !isGone;
-  }
-
-  private askWhichStands(draft: Draft, latest: Revision): void {
-    const dialog = find<HTMLDialogElement>("#conflict");
-    if (dialog.open) return;
-    write(find("#conflict-mine"), summary(draft.answer));
-    write(find("#conflict-theirs"), summary(latest.answer));
-    find("form", dialog).onsubmit = ({ submitter }) => {
-      if ((submitter as HTMLButtonElement).value === "mine") return draft.keepMine(latest);
-      draft.takeTheirs(latest);
-      this.showAnswer();
-    };
-    // Escape closes it without a choice, and so it opens again.
-    dialog.onclose = () => this.update();
-    dialog.showModal();
+    // Escape closes the question without a choice, and so it is asked again.
+    const [showAnswer, update] = [() => this.showAnswer(), () => this.update()];
+    if (draft?.failure?.latest) askWhichStands(draft, draft.failure.latest, showAnswer, update);
   }
 }
 
-function signInLink(): HTMLElement {
-  const { href, target, text } = find<HTMLAnchorElement>("#sign-in");
-  return Object.assign(element("a", text), { href, target });
+function begin(fetched: Case): Opened {
+  const { entry, data } = fetched;
+  const draft = new Draft(entry.url, data.revision, data.first_look);
+  return { ...fetched, draft, clock: new Clock(entry.url, draft.writer) };
+}
+
+function end(opened: Opened | undefined): void {
+  opened?.exam.close();
+  opened?.draft.close();
 }
 
 function swallow(event: Event): void {

@@ -13,12 +13,18 @@ export interface Case {
   heat?: Heat;
 }
 
+interface Ahead {
+  entry: CaseEntry;
+  loading: Promise<Case>;
+  fetched?: Case;
+}
+
 export class Worklist {
   unread = sittingData.unread;
   read = sittingData.read;
   /** The case that came with the page. */
   readonly first = this.unread.find(({ position }) => position === sittingData.first.position)!;
-  private ahead?: { entry: CaseEntry; loading: Promise<Case> };
+  private ahead?: Ahead;
 
   constructor() {
     this.ahead = { entry: this.first, loading: asCase(this.first, sittingData.first) };
@@ -44,8 +50,14 @@ export class Worklist {
   /** What fails here is tried again when the case is opened. */
   prefetch(entry: CaseEntry): void {
     if (this.ahead?.entry === entry) return;
-    this.ahead = { entry, loading: load(entry) };
-    this.ahead.loading.catch(() => {});
+    const ahead: Ahead = (this.ahead = { entry, loading: load(entry) });
+    ahead.loading.then((fetched) => (ahead.fetched = fetched)).catch(() => {});
+  }
+
+  takeIfFetched(entry: CaseEntry | undefined): Case | undefined {
+    const fetched = this.ahead?.entry === entry ? this.ahead?.fetched : undefined;
+    if (fetched) this.ahead = undefined;
+    return fetched;
   }
 
   take(entry: CaseEntry): Promise<Case> {

@@ -57,4 +57,5 @@ class Workstation:
         self.submit_button.click()
         expect(self.page.locator("h1")).not_to_have_text(before, timeout=PATIENCE_MS)
         if not self.is_finished:
+            self.page.wait_for_selector("#fields:enabled", state="attached", timeout=PATIENCE_MS)
             self.wait_for_images()

@@ -52,7 +52,7 @@ def sitting_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]
 def case_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]:
     case = assignment.case
     opening = opening_position_lps_mm(case)
-    latest = assignment.revisions.last()
+    latest, first_look = assignment.revisions.last(), _first_look(assignment)
     return {
         "position": assignment.position,
         "opening_lps_mm": opening.tolist(),
@@ -60,7 +60,8 @@ def case_payload(assignment: Assignment, form: ReadingForm) -> dict[str, Any]:
         "series": [series_payload(series, opening) for series in form.shown_series(assignment)],
         "revision": revision_payload(latest) if latest else None,
         "is_training": case.is_training,
-        "first_look": _first_look(assignment),
+        "decides_next": case.is_training or (_is_sequential(assignment) and first_look is None),
+        "first_look": first_look,
         "aid": _aid_payload(Aid.objects.get(case=case)) if assignment.arm.is_aided else None,
     }
 
@@ -104,9 +105,13 @@ def _entries(reader: StudyReader, ids: set[UUID], view: str = "workstation:read"
     return [{"url": reverse(view, args=[pk]), "position": position} for pk, position in places if pk in ids]
 
 
+def _is_sequential(assignment: Assignment) -> bool:
+    return assignment.reader.study.protocol.design == Protocol.Design.SEQUENTIAL
+
+
 def _first_look(assignment: Assignment) -> dict[str, Any] | None:
     """In a sequential design, the reader's own locked answer, which their second look starts from."""
-    if assignment.reader.study.protocol.design != Protocol.Design.SEQUENTIAL:
+    if not _is_sequential(assignment):
         return None
     return (
         Reading.objects.filter(

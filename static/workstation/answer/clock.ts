@@ -12,8 +12,8 @@ export class Clock {
   private reportedMs = 0;
   /** When the reader last acted; undefined while the clock stands. */
   private since?: number;
-  private isStarted = false;
-  private readonly aborter = new AbortController();
+  /** Set while it runs. */
+  private aborter?: AbortController;
   private timer?: number;
 
   constructor(
@@ -22,8 +22,8 @@ export class Clock {
   ) {}
 
   start(): void {
-    if (this.isStarted) return;
-    this.isStarted = true;
+    if (this.aborter) return;
+    this.aborter = new AbortController();
     const options = { signal: this.aborter.signal, capture: true, passive: true };
     for (const action of ACTIONS) addEventListener(action, () => this.tick(), options);
     document.addEventListener("visibilitychange", () => this.report(this.tick()), options);
@@ -35,7 +35,7 @@ export class Clock {
   tick(): number {
     const now = performance.now();
     if (this.since !== undefined && now - this.since <= IDLE_MS) this.totalMs += now - this.since;
-    this.since = this.isStarted && !document.hidden ? now : undefined;
+    this.since = this.aborter && !document.hidden ? now : undefined;
     return Math.round(this.totalMs);
   }
 
@@ -48,8 +48,10 @@ export class Clock {
     );
   }
 
+  /** A later start goes on from the same total. */
   stop(): void {
-    this.aborter.abort();
+    this.aborter?.abort();
+    this.aborter = this.since = undefined;
     clearInterval(this.timer);
   }
 }

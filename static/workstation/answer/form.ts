@@ -66,6 +66,13 @@ export class AnswerForm {
     find<HTMLFieldSetElement>("#fields").disabled = !value;
   }
 
+  /** A guess at what the server will say, which alone decides. */
+  get looksComplete(): boolean {
+    const { lesions, no_lesion } = this.answer;
+    const isScored = (lesion: Lesion) => this.categoryOf(lesion) !== undefined;
+    return this.rows.areAnswered && (lesions.length ? lesions.every(isScored) : no_lesion);
+  }
+
   /** sequences: those that the reader is shown. */
   open(draft: Draft, sequences: Sequence[]): void {
     this.draft = draft;

@@ -11,6 +11,10 @@ export class Rows {
     return findAll("[data-row]", this.form).filter((row) => !row.closest("[hidden], .inadequate"));
   }
 
+  get areAnswered(): boolean {
+    return this.usable.every(isAnswered);
+  }
+
   /** To the lesion's next row, so that it can be scored again in one run, or else to one without an answer. */
   advance(after: Element | null, byKey: boolean): void {
     const rows = this.usable;

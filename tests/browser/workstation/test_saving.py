@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.workstation import screen
 from tests.browser.workstation_page import Workstation
 from tests.support.studies import PASSWORD
 
@@ -214,6 +216,59 @@ def test_one_cases_images_never_stand_beside_anothers_form(desk, slow):
     for route in held:
         route.continue_()
     expect(station.wait_for_images().pane(0).locator(".slice")).to_have_text("3 / 5")
+
+
+def scored_with_the_next_case_fetched(desk):
+    page = desk.tab()
+    with page.expect_response(desk.url("score", 2) + "volumes/0/"):
+        station = desk.open("score", page=page)
+    station.score(t2=4, dwi=5)
+    desk.saved(station, "score")
+    return station
+
+
+def test_the_next_case_shows_during_a_submission_and_its_form_opens_once_that_is_stored(desk):
+    station = scored_with_the_next_case_fetched(desk)
+    page, held = station.page, hold(station.page, "**/submit/")
+    page.keyboard.press("Enter")
+    expect(station.heading).to_have_text("Case 2 of 3")
+    expect(station.saved).to_have_text("Submitting…")
+    station.wait_for_images()
+    page.keyboard.type("t11n\n")
+    assert (page.locator("#fields :checked").count(), page.url) == (0, desk.url("score"))
+
+    held[0].continue_()
+    expect(station.option("t2", 1)).to_be_enabled()
+    assert (len(held), page.url, scores(desk.answers("score")[-1])) == (1, desk.url("score", 2), [4, 5])
+    assert desk.active_ms("score") is not None
+
+
+def test_a_submission_that_fails_after_the_next_case_has_shown_brings_its_own_case_back(desk):
+    station = scored_with_the_next_case_fetched(desk)
+    page, held = station.page, hold(station.page, "**/submit/")
+    own = screen.greys(station.pane(0))
+    page.keyboard.press("Enter")
+    expect(station.heading).to_have_text("Case 2 of 3")
+    assert not np.array_equal(screen.greys(station.wait_for_images().pane(0)), own)
+
+    held[0].abort()
+    expect(page.locator("#refusal")).to_contain_text("Not submitted")
+    assert (station.position, station.category.inner_text()) == (1, "5")
+    assert np.array_equal(screen.greys(station.wait_for_images().pane(0)), own)
+    page.unroute_all()
+    station.submit()
+    assert (station.position, scores(desk.answers("score")[-1])) == (2, [4, 5])
+
+
+def test_an_incomplete_answer_stays_in_sight_until_it_is_refused(desk):
+    station = scored_with_the_next_case_fetched(desk)
+    held = hold(station.page, "**/submit/")
+    station.page.keyboard.type("u2")
+    station.submit_button.click()
+    until(station.page, lambda: held)
+    assert station.position == 1
+    held[0].continue_()
+    expect(station.page.locator("#refusal")).to_contain_text("the reason for overruling")
 
 
 def test_active_time_leaves_out_breaks_and_a_hidden_tab_and_survives_a_reload(desk):
