@@ -47,7 +47,7 @@ _GRANTS = [
     (TEAM, "protocol:", "design aid training analysis power"),
     ({"team coordinator"}, "protocol:", "upload_maps prepare_again cancel"),
     (TEAM, "conduct:", "progress audit lock report"),
-    ({"team coordinator"}, "conduct:", "remind sign cancel_lock"),
+    ({"team coordinator"}, "conduct:", "remind sign cancel_lock cancel_reminders"),
     (TEAM, "analysis:", "results unblind readings cancel plan figure download"),
     (STAFF, "analysis:", "files"),
     ({"team statistician", "admin"}, "analysis:", "file delete_file"),

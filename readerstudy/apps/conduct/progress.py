@@ -1,17 +1,21 @@
 """How far each reader has come in each arm. It says nothing of accuracy."""
 
+import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
+from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils import timezone
 
-from readerstudy.apps.studies.availability import unread_waits
+from readerstudy.apps.studies.availability import Wait, unread_waits
 from readerstudy.apps.studies.models import Assignment, Study, StudyReader
 
 TRAINING = "training"
+_CHECKED_A_PAGE = 30_000
 _PLACE = ("reader", "arm__name", "session")
 
 
@@ -48,10 +52,22 @@ class ReaderProgress:
         return sum(tally.overdue for tally in self.by_arm.values())
 
 
-def progress_board(study: Study) -> list[ReaderProgress]:
-    waits, now = unread_waits(study) if study.is_open else {}, timezone.now()
+def readers_a_page(study: Study) -> int:
+    """All of them, unless it would take long to tell which cases they can read now."""
+    to_check = Q(submitted_at=None) | Q(session__lt=study.protocol.sessions)
+    count = Assignment.objects.filter(to_check, reader__study=study).count() if study.is_open else 0
+    return math.ceil(study.readers.count() / (1 + count // _CHECKED_A_PAGE)) or 1
+
+
+def progress_board(study: Study, readers: Iterable[StudyReader] | None = None) -> list[ReaderProgress]:
+    """readers: with their accounts loaded. None takes all."""
+    waits: dict[UUID, Wait | None] = {}
+    now = timezone.now()
+    for one in ([None] if readers is None else readers) if study.is_open else ():
+        waits |= unread_waits(study, one)
+    readers = list(study.readers.select_related("user") if readers is None else readers)
     tallies: dict[int, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
-    assignments = Assignment.objects.filter(reader__study=study).order_by()
+    assignments = Assignment.objects.filter(reader__in=readers).order_by()
     for reader, arm, session, count in (
         assignments.values_list(*_PLACE).annotate(Count("pk")).order_by("session", "arm")
     ):
@@ -71,9 +87,7 @@ def progress_board(study: Study) -> list[ReaderProgress]:
             tally.available += 1
             tally.overdue += bool(due_at and due_at < now)
             tally.next_due_at = _earlier(tally.next_due_at, due_at)
-    return [
-        ReaderProgress(reader, dict(tallies[reader.pk])) for reader in study.readers.select_related("user")
-    ]
+    return [ReaderProgress(reader, dict(tallies[reader.pk])) for reader in readers]
 
 
 def _earlier(*moments: datetime | None) -> datetime | None:

@@ -5,7 +5,7 @@ from readerstudy.apps.jobs.downloads import maker
 from readerstudy.apps.jobs.registry import Progress, Queue, job
 from readerstudy.apps.studies.models import Study
 
-LOCK = "conduct.lock"
+LOCK, REMIND = "conduct.lock", "conduct.remind"
 
 
 @job(LOCK, Queue.SHORT)
@@ -15,6 +15,13 @@ def lock(study_id: int, progress: Progress) -> None:
     study = Study.objects.get(pk=study_id)
     if not study.is_locked:
         lock_as_signed(study, progress)
+
+
+@job(REMIND, Queue.SHORT)
+def remind(study_id: int, progress: Progress) -> None:
+    from readerstudy.apps.conduct.reminders import send_reminders
+
+    send_reminders(Study.objects.get(pk=study_id), progress)
 
 
 @maker("conduct.report")

@@ -1,7 +1,6 @@
 import json
 
 from django.conf import settings
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
@@ -18,9 +17,9 @@ from readerstudy.apps.audit.models import Entry
 from readerstudy.apps.conduct import locking, reminders
 from readerstudy.apps.conduct.deviations import deviations
 from readerstudy.apps.conduct.models import Lock
-from readerstudy.apps.conduct.progress import progress_board
+from readerstudy.apps.conduct.progress import progress_board, readers_a_page
 from readerstudy.apps.conduct.report import REPORTED
-from readerstudy.apps.conduct.tasks import LOCK, report_file
+from readerstudy.apps.conduct.tasks import LOCK, REMIND, report_file
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.jobs.downloads import followed
 from readerstudy.apps.pages import public_address, refusal_shown
@@ -35,10 +34,18 @@ ENTRIES_A_PAGE = 100
 @staff_only
 def progress(request: HttpRequest, slug: str) -> HttpResponse:
     study = team_study(request, slug)
-    board = progress_board(study)
+    readers = study.readers.select_related("user")
+    page = Paginator(readers, readers_a_page(study)).get_page(request.GET.get("page"))
+    board, reminding = (
+        progress_board(study, page if page.has_other_pages() else None),
+        jobs.latest(REMIND, study.pk),
+    )
     context = {
         "study": study,
+        "page": page,
         "board": board,
+        "reminding": reminding,
+        "reminded": reminding and len(reminders.reminded(study)),
         "has_mail": bool(settings.EMAIL_HOST),
         "to_remind": len(reminders.to_remind(board)),
     }
@@ -50,9 +57,7 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
 def remind(request: HttpRequest, slug: str) -> HttpResponse:
     study = team_study(request, slug)
     if settings.EMAIL_HOST:
-        with refusal_shown(request):
-            sent = reminders.send_reminders(study, public_address(request, "/"), signed_in_user(request))
-            messages.success(request, f"Reminders sent: {sent}.")
+        reminders.request_reminders(study, public_address(request, "/"), signed_in_user(request))
     return redirect("conduct:progress", slug)
 
 
@@ -108,20 +113,12 @@ def sign(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("conduct:lock", slug)
 
 
-@coordinators_only
-@require_POST
-def cancel_lock(request: HttpRequest, slug: str) -> HttpResponse:
-    if job := jobs.latest(LOCK, team_study(request, slug).pk):
-        jobs.cancel(job)
-    return redirect("conduct:lock", slug)
-
-
 @staff_only
 def report(request: HttpRequest, slug: str) -> HttpResponse:
     """A POST first runs the analysis that the report needs."""
     study, user = team_study(request, slug), signed_in_user(request)
     blinding.reveal(request, study)
-    if answer := followed(request):
+    if answer := followed(request, study=study, notice=study.simulation_notice):
         return answer
     back = reverse("conduct:lock", args=[slug])
     if request.method == "POST":

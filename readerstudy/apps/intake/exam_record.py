@@ -108,12 +108,13 @@ def load_records(exams: QuerySet[Exam]) -> dict[str, list[ExamRecord]]:
     )
     reported = truth.reported_categories(exams)
     records = defaultdict(list)
-    for exam in exams.select_related("patient").prefetch_related("findings", preferred):
+    listed = exams.select_related("patient").prefetch_related(Prefetch("findings", to_attr="own"), preferred)
+    for exam in listed:
         findings = []
-        for finding in exam.findings.all():
+        for finding in exam.own:
             findings.append(of_findings.get(finding.pk) or FindingTruth())
             findings[-1].finding = finding
-        categories = {one.number: reported[one.pk] for one in exam.findings.all() if one.pk in reported}
+        categories = {one.number: reported[one.pk] for one in exam.own if one.pk in reported}
         whole = of_exams.get(exam.pk) or ExamTruth(exam=exam)
         records[exam.patient.number_key].append(ExamRecord(exam, whole, findings, categories))
     return records

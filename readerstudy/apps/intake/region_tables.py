@@ -3,17 +3,23 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-from django.db import transaction
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Cohort, Finding
 from readerstudy.apps.intake.exam_record import SAME_FINDING_MM, ExamRecord, load_records
 from readerstudy.apps.intake.staging import staged
-from readerstudy.apps.intake.table_import import Plan, RowOutcome, check_positions, hold_back, matched
+from readerstudy.apps.intake.table_import import (
+    Plan,
+    RowOutcome,
+    check_positions,
+    hold_back,
+    matched,
+    planned_transaction,
+)
 from readerstudy.apps.truth import tracks
 from readerstudy.apps.truth.models import Basis, ReadyMeasures, Track
 from readerstudy.apps.truth.services import add_to
@@ -34,9 +40,15 @@ def read(kind: str, source: Path | bytes) -> Rows:
     return rows
 
 
-@transaction.atomic
 def apply(cohort: Cohort, rows: Rows, actor: User | None, preview: bool = False) -> Plan:
-    Cohort.objects.select_for_update().get(pk=cohort.pk)
+    with planned_transaction(cohort, partial(_planned, cohort, rows)) as (plan, taker):
+        if not preview:
+            taker.save({one.record.exam.pk for one in plan.outcomes if one.record and one.adds})
+            trail.record(taker.action, cohort, actor, added=plan.adding, refused=plan.refused)
+    return plan
+
+
+def _planned(cohort: Cohort, rows: Rows) -> tuple[Plan, "_Tracks | _Measures"]:
     records = load_records(cohort.exams.all())
     hashed = [staged(one.row) for one in rows]
     plan = Plan([matched(row, records.get(row.number_key, [])) for row in hashed])
@@ -54,10 +66,7 @@ def apply(cohort: Cohort, rows: Rows, actor: User | None, preview: bool = False)
                 except InputError as refusal:
                     outcome.error = str(refusal)
         hold_back([outcome for outcome, _ in own])
-    if not preview:
-        taker.save({outcome.record.exam.pk for outcome in plan.outcomes if outcome.record and outcome.adds})
-        trail.record(taker.action, cohort, actor, added=plan.adding, refused=plan.refused)
-    return plan
+    return plan, taker
 
 
 class _Tracks:

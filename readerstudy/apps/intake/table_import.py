@@ -1,13 +1,17 @@
 """Matches a staged table to a cohort. A patient's rows enter together or not at all."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
 from django.db import transaction
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
+from readerstudy.apps.audit.models import Entry
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.intake.exam_record import ExamRecord, load_records, save_records
 from readerstudy.apps.intake.staging import StagedRow, StagedTable
@@ -20,6 +24,7 @@ _UNKNOWN_PATIENT = (
     "the exam first."
 )
 _LISTED_ROWS = 10
+Planned = TypeVar("Planned")
 
 
 @dataclass
@@ -83,14 +88,27 @@ def plan(cohort: Cohort, table: StagedTable, default_basis: str = "") -> Plan:
     return result
 
 
-@transaction.atomic
 def apply(cohort: Cohort, table: StagedTable, default_basis: str, actor: User | None) -> Plan:
-    # Two tables at once would each find no conflict with the other.
-    Cohort.objects.select_for_update().get(pk=cohort.pk)
-    result = plan(cohort, table, default_basis)
+    with planned_transaction(cohort, partial(plan, cohort, table, default_basis)) as result:
+        save(cohort, result, actor)
+    return result
+
+
+@contextmanager
+def planned_transaction(cohort: Cohort, make_plan: Callable[[], Planned]) -> Iterator[Planned]:
+    """A plan that holds until the block ends. It is made beforehand, since readers' saves wait meanwhile."""
+    since = Entry.objects.filter(number__gt=trail.current_head().length)
+    result = make_plan()
+    with transaction.atomic():
+        # Two tables at once would each find no conflict with the other.
+        Cohort.objects.select_for_update().get(pk=cohort.pk)
+        has_changed = since.exclude(action__startswith="reading.").exists()
+        yield make_plan() if has_changed else result
+
+
+def save(cohort: Cohort, result: Plan, actor: User | None) -> None:
     save_records(result.changed)
     trail.record("cohort.table_imported", cohort, actor, added=result.adding, refused=result.refused)
-    return result
 
 
 def matched(row: StagedRow, records: Sequence[ExamRecord]) -> RowOutcome:

@@ -1,6 +1,7 @@
 """An upload's life: its files arrive in parts, a job imports them, and the coordinator accepts its table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
@@ -41,15 +42,19 @@ def complete(upload: Upload) -> None:
     upload.save()
 
 
-@transaction.atomic
 def accept_table(upload: Upload, default_basis: str, actor: User) -> None:
-    upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
     if upload.staged_table is None:
-        return  # A second click.
-    plan = table_import.apply(upload.cohort, StagedTable.from_json(upload.staged_table), default_basis, actor)
-    upload.problems += [problem.to_json() for problem in plan.problems()]
-    refused = f" Refused: {plan.refused:,}." if plan.refused else ""
-    _settle(upload, f"{plan.adding:,} of the table's {len(plan.outcomes):,} rows were added.{refused}")
+        return
+    table = StagedTable.from_json(upload.staged_table)
+    make_plan = partial(table_import.plan, upload.cohort, table, default_basis)
+    with table_import.planned_transaction(upload.cohort, make_plan) as plan:
+        upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
+        if upload.staged_table is None:
+            return  # A second click.
+        table_import.save(upload.cohort, plan, actor)
+        upload.problems += [problem.to_json() for problem in plan.problems()]
+        refused = f" Refused: {plan.refused:,}." if plan.refused else ""
+        _settle(upload, f"{plan.adding:,} of the table's {len(plan.outcomes):,} rows were added.{refused}")
 
 
 def discard_table(upload: Upload) -> None:

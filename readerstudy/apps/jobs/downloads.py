@@ -68,7 +68,7 @@ def maker(kind: str) -> Callable[[Callable[..., bytes]], Maker]:
     return partial(Maker, kind)
 
 
-def followed(request: HttpRequest) -> HttpResponse | None:
+def followed(request: HttpRequest, **context: Any) -> HttpResponse | None:
     """The answer, if the request is about a job that this address began. A POST cancels it."""
     if not (pk := request.GET.get("download", "")).isdecimal():
         return None
@@ -82,7 +82,7 @@ def followed(request: HttpRequest) -> HttpResponse | None:
         with default_storage.open(wanted.file) as file:
             own.update(is_collected=True)
             return download(file.read(), wanted.file_name)
-    context = {"download": wanted, "again": address, "page": wanted and _page_of(wanted)}
+    context |= {"download": wanted, "again": address, "page": wanted and _page_of(wanted)}
     return render(request, "jobs/download.html", context)
 
 

@@ -8,14 +8,21 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from django.conf import settings
+from django.core.files.uploadedfile import TemporaryUploadedFile
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.services import pseudonymiser
+from readerstudy.apps.intake import quarantine
+from readerstudy.apps.intake.models import Upload
 from readerstudy.apps.intake.placing import overlaps
+from readerstudy.apps.jobs import services as jobs
+from readerstudy.apps.jobs.progress import unwatched
+from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.protocol.overlays import overlay_fields
+from readerstudy.apps.protocol.tasks import ADD_MAPS
 from readerstudy.apps.studies.amendments import drafting
-from readerstudy.apps.studies.models import DetectionMap, Study, StudyCase
+from readerstudy.apps.studies.models import DetectionMap, Protocol, Study, StudyCase
 from readerstudy.errors import InputError
 from readerstudy.imaging.geometry import Volume
 from readerstudy.imaging.image_names import DATA_SUFFIXES, SUFFIXES
@@ -30,7 +37,30 @@ _NAME = re.compile(
 _ROUNDING = 1e-3
 
 
-def add_maps(study: Study, sources: Sequence[Source], actor: User) -> int:
+def request_maps(study: Study, files: Sequence[TemporaryUploadedFile], actor: User) -> None:
+    """Their names may be hospital numbers, so they wait for the job in the quarantine, as exams do."""
+    upload = Upload(cohort=study.cohorts.earliest("pk"), created_by=actor)
+    try:
+        quarantine.admit(upload, [(number, str(file.name), file) for number, file in enumerate(files, 1)])
+        with drafting(study, "its detection maps"):
+            protocol = Protocol.objects.get(study=study)
+            if protocol.is_aid_busy:
+                raise InputError("The aid is being worked on. Wait for that, or cancel it.")
+            protocol.aid_job = upload.job = jobs.start(ADD_MAPS, upload.pk, actor)
+            protocol.save(update_fields=["aid_job"])
+            upload.save(update_fields=["job"])
+    except InputError:
+        quarantine.delete(upload)
+        raise
+
+
+def add_uploaded_maps(upload: Upload, progress: Progress) -> None:
+    """The sweep deletes the files once the job has ended, however that was."""
+    study = Study.objects.get(protocol__aid_job=upload.job)
+    add_maps(study, quarantine.sources(upload, progress), upload.created_by, progress)
+
+
+def add_maps(study: Study, sources: Sequence[Source], actor: User, progress: Progress = unwatched) -> int:
     """All or none, in place of earlier ones. Files of other patients are passed over. Returns how many."""
     cases = defaultdict(list)
     for case in study.cases.select_related("exam__patient"):
@@ -43,7 +73,8 @@ def add_maps(study: Study, sources: Sequence[Source], actor: User) -> int:
     ):
         members = list(files.members(sources))
         data_files = {one.name.lower(): one for one in members if one.name.lower().endswith(DATA_SUFFIXES)}
-        for member in members:
+        for done, member in enumerate(members):
+            progress(done / len(members), f"Reading file {done + 1:,} of {len(members):,}")
             name = _NAME.fullmatch(PurePosixPath(member.name.lower()).name)
             owner = name and (name[1] or name[2])
             if owner and (named := cases.get(pseudonymiser().number_key(owner)) or cases.get(owner)):

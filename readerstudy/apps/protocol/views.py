@@ -7,15 +7,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts.access import coordinators_only, signed_in_user, staff_only
-from readerstudy.apps.intake.quarantine import path_of
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.protocol import aid_choice, forms, maps
 from readerstudy.apps.studies.access import study_with_amendments, team_study
-from readerstudy.apps.studies.description import counted, described
+from readerstudy.apps.studies.description import described
 from readerstudy.apps.studies.models import Aid, Study
 from readerstudy.apps.studies.services import start_preparing_aids
-from readerstudy.imaging.sources import Source
 
 _FORMS: dict[str, type[forms.StepForm]] = {
     "design": forms.DesignForm,
@@ -64,10 +62,8 @@ def step(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 @require_POST
 def upload_maps(request: HttpRequest, slug: str) -> HttpResponse:
     files: list[Any] = request.FILES.getlist("maps")
-    sources = [Source(number, path_of(file), file.name) for number, file in enumerate(files, 1)]
     with refusal_shown(request):
-        count = maps.add_maps(team_study(request, slug), sources, signed_in_user(request))
-        messages.success(request, f"{counted(count, 'map')} uploaded.")
+        maps.request_maps(team_study(request, slug), files, signed_in_user(request))
     return redirect("protocol:aid", slug)
 
 
@@ -104,6 +100,7 @@ def _of_aid(study: Study) -> dict[str, Any]:
     return {
         "takes_maps": takes_maps,
         "unmapped": unmapped.count() if takes_maps else 0,
+        "maps": study.detection_maps.count(),
         "prepared": Aid.objects.filter(case__study=study).count(),
         "was_shown": aid_choice.was_shown(study),
     }

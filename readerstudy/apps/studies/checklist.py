@@ -103,7 +103,7 @@ def _design_faults(study: Study) -> Iterator[str]:
 def aid_faults(study: Study) -> Iterator[str]:
     protocol = study.protocol
     if protocol.is_aid_busy:
-        yield "The aid's categories are being fitted."
+        yield "The aid's categories are being fitted, or its maps read."
     if study.task == Study.Task.DETECT:
         unmapped = study.cases.exclude(exam__in=study.detection_maps.values("exam"))
         if not protocol.detector_id and (labels := [case.label for case in unmapped]):

@@ -96,8 +96,12 @@ class WithdrawalForm(forms.Form):
     reason = forms.CharField(max_length=500, help_text="The report prints it, so name nobody.")
 
 
+class LongSelect(forms.Select):
+    template_name = "forms/long_select.html"
+
+
 class TruthForm(forms.Form):
-    case = forms.ModelChoiceField(StudyCase.objects.none(), empty_label="")
+    case = forms.ModelChoiceField(StudyCase.objects.none(), empty_label="", widget=LongSelect)
     reason = forms.CharField(max_length=500, help_text="The report prints it, so name nobody.")
 
     def __init__(self, study: Study, data: Any = None) -> None:

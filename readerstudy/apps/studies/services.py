@@ -64,7 +64,7 @@ def set_cases(study: Study, subject_ids: Collection[int], actor: User) -> None:
     if len(chosen) < len(set(subject_ids)):
         raise InputError("Some of those cases can no longer be used. Reload the page and pick again.")
     _require_analysable(chosen)
-    study.cases.all().only("pk").delete()
+    study.cases.all().delete()
     StudyCase.objects.bulk_create(
         StudyCase(study=study, number=number, exam=case.exam, finding=case.finding)
         for number, case in enumerate(chosen, 1)

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from readerstudy.apps.studies.tasks import WORKLISTS
 from readerstudy.apps.studies.views import cases, overview, readers
 
 app_name = "studies"
@@ -8,7 +9,12 @@ urlpatterns = [
     path("new", overview.new, name="new"),
     path("<str:slug>/", overview.overview, name="overview"),
     path("<str:slug>/status/", overview.change_status, name="change_status"),
-    path("<str:slug>/worklists/cancel/", overview.cancel_worklists, name="cancel_worklists"),
+    path(
+        "<str:slug>/worklists/cancel/",
+        overview.cancel_job,
+        {"kind": WORKLISTS, "page": "studies:overview"},
+        name="cancel_worklists",
+    ),
     path("<str:slug>/team/", overview.add_member, name="add_member"),
     path("<str:slug>/team/<int:pk>/remove/", overview.remove_member, name="remove_member"),
     path("<str:slug>/details/", overview.details, name="details"),

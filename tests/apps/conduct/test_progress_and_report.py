@@ -7,9 +7,10 @@ from django.utils import timezone
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis.running import up_to_date_analysis
-from readerstudy.apps.conduct import reading_summary
+from readerstudy.apps.conduct import progress, reading_summary
 from readerstudy.apps.conduct.deviations import deviations
 from readerstudy.apps.conduct.progress import progress_board
+from readerstudy.apps.conduct.reminders import send_reminders
 from readerstudy.apps.conduct.report import render_report
 from readerstudy.apps.erasure.services import erase_patient
 from readerstudy.apps.reading.answers import Answer, Lesion
@@ -39,9 +40,22 @@ def test_the_board_has_times_and_what_is_overdue_and_reminders_go_to_those_with_
     client.post(f"/studies/{study.slug}/progress/remind/")
     assert mailoutbox == []
     settings.EMAIL_HOST = "localhost"
-    assert "Reminders sent: 1" in client.post(f"/studies/{study.slug}/progress/remind/", follow=True).text
+    for _ in range(2):
+        assert "<h2>Reminders of" in client.post(f"/studies/{study.slug}/progress/remind/", follow=True).text
+    studies.run_jobs()
+    send_reminders(study, no_progress)  # As after a worker's crash.
+    assert "Reminders sent: 1" in client.get(f"/studies/{study.slug}/progress/").text
+    assert len(mailoutbox) == 1
     assert "3 cases ready" in mailoutbox[0].body
     assert "1 is overdue" in mailoutbox[0].body
+
+
+def test_a_board_with_much_to_check_has_pages_that_hold_every_reader(client, monkeypatch):
+    study = studies.opened(readers=3)
+    monkeypatch.setattr(progress, "_CHECKED_A_PAGE", 10)
+    client.force_login(admin())
+    pages = [client.get(f"/studies/study/progress/?page={number}").context["board"] for number in (1, 2)]
+    assert pages == [progress_board(study)[:2], progress_board(study)[2:]]
 
 
 def test_a_reader_whose_staff_account_saw_a_patients_truth_is_a_deviation(client):

@@ -9,6 +9,8 @@ from cnn_service import families
 from readerstudy.apps.analysis.study_table import study_table
 from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.erasure.services import erase_patient
+from readerstudy.apps.intake.models import Upload
+from readerstudy.apps.jobs.services import sweep
 from readerstudy.apps.predictions.detection import detect
 from readerstudy.apps.predictions.models import Score
 from readerstudy.apps.protocol import aid_choice, cut_points
@@ -116,6 +118,22 @@ def map_file(path, peak=0.7, grid=GRID, dtype=np.float32):
     path.parent.mkdir(exist_ok=True)
     write_volume(Volume(voxels, grid), path)
     return path
+
+
+def test_a_job_reads_uploaded_maps_and_no_file_outlasts_it(client, detecting, tmp_path, settings):
+    def upload(**options):
+        with map_file(tmp_path / "COHORT1.nii.gz", **options).open("rb") as file:
+            assert "<progress" in client.post(f"{page}maps/", {"maps": file}, follow=True).text
+        studies.run_jobs()
+        sweep()
+        assert not Upload.objects.exists()
+        assert set(settings.QUARANTINE.iterdir()) <= earlier
+        return client.get(page).text
+
+    page, earlier = "/studies/study/protocol/aid/", set(settings.QUARANTINE.iterdir())
+    client.force_login(admin())
+    assert "has values outside 0 to 1" in upload(peak=70)
+    assert "1 map uploaded" in upload()
 
 
 def test_an_uploaded_map_is_shown_where_it_lies_and_nothing_sent_depends_on_the_findings(

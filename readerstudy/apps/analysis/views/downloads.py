@@ -30,7 +30,7 @@ def figure(request: HttpRequest, pk: int, name: str) -> HttpResponse:
 @staff_only
 def file(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     analysis = finished_analysis(request, pk)
-    if answer := followed(request):
+    if answer := followed(request, study=analysis.study, notice=analysis.simulation_notice):
         return answer
     export = Export(analysis)
     if name not in export.downloads():
@@ -47,7 +47,7 @@ def file(request: HttpRequest, pk: int, name: str) -> HttpResponse:
 def readings(request: HttpRequest, slug: str) -> HttpResponse:
     """Needs no analysis, so the answers can be had even where none is possible."""
     study = team_study(request, slug)
-    if answer := followed(request):
+    if answer := followed(request, study=study, notice=study.simulation_notice):
         return answer
     trail.record("study.readings_exported", study, signed_in_user(request))
     back = reverse("analysis:results", args=[slug])

@@ -98,10 +98,11 @@ def change_status(request: HttpRequest, slug: str) -> HttpResponse:
 
 @coordinators_only
 @require_POST
-def cancel_worklists(request: HttpRequest, slug: str) -> HttpResponse:
-    if job := jobs.latest(WORKLISTS, team_study(request, slug).pk):
+def cancel_job(request: HttpRequest, slug: str, kind: str, page: str) -> HttpResponse:
+    """kind: of a job whose subject is the study. page: the name of the one that shows it."""
+    if job := jobs.latest(kind, team_study(request, slug).pk):
         jobs.cancel(job)
-    return redirect("studies:overview", slug)
+    return redirect(page, slug)
 
 
 @coordinators_only
