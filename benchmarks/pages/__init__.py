@@ -20,16 +20,17 @@ def run() -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as name:
         demo, large = (Product(Path(name, slug, "home")) for slug in ("demo", "large"))
         yield _command(demo, "demo", "demo", "--no-serve")
-        yield from of_scene(demo, "demo")
+        bundle = next(demo.home.rglob("manifest.json")).parent
+        yield from of_scene(demo, "demo", bundle)
         large.run("verify_audit")
         large.call(_TOUR, "set_up_large")
-        yield from of_scene(large, "large")
+        yield from of_scene(large, "large", bundle)
 
 
-def of_scene(product: Product, slug: str) -> Iterator[Measurement]:
-    yield from _commands(product, slug)
+def of_scene(product: Product, slug: str, bundle: Path) -> Iterator[Measurement]:
+    yield from _commands(product, slug, bundle)
     with product.serving() as port:
-        visits, unvisited = product.call(_TOUR, "tour", port, slug)
+        visits, unvisited = product.call(_TOUR, "tour", port, slug, str(bundle))
     for title, first_s, whole_s, save_s in visits:
         yield _measured(f"{slug}: {title}", first_s, whole_s)
         if save_s:
@@ -39,7 +40,7 @@ def of_scene(product: Product, slug: str) -> Iterator[Measurement]:
     yield Measurement(f"Share of the URLs timed on {slug}", share, 0, f"Not timed: {' '.join(unvisited)}")
 
 
-def _commands(product: Product, slug: str) -> Iterator[Measurement]:
+def _commands(product: Product, slug: str, bundle: Path) -> Iterator[Measurement]:
     out, unblind = product.home.parent, ("--unblind", "To time it")
     for arguments in (
         ("export_study", slug, "--out", out / "first", *unblind),
@@ -52,21 +53,34 @@ def _commands(product: Product, slug: str) -> Iterator[Measurement]:
     ):
         yield _command(product, slug, *arguments)
     yield _command(Product(out / "restored"), slug, "restore", out / "backup.zip")
+    # These take minutes on a whole cohort, and other areas time their work.
+    for long in (
+        ("export_cases", "phantoms", "--out", out / "cases"),
+        ("train", "zonal-cnn", "phantoms", "--out", out / "bundle"),
+        ("predict", bundle, "phantoms", "--out", out / "scores.csv"),
+        ("validate", bundle, "phantoms"),
+        ("simulate_sites",),
+    ):
+        yield _command(Product(out / "restored"), slug, *long, is_stopped=True)
 
 
-def _command(product: Product, slug: str, *arguments: str | Path) -> Measurement:
-    command = [sys.executable, "-m", "readerstudy", *arguments]
+def _command(product: Product, slug: str, *arguments: str | Path, is_stopped: bool = False) -> Measurement:
+    """is_stopped: at its first progress."""
+    command, title = [sys.executable, "-m", "readerstudy", *arguments], f"{slug}: readerstudy {arguments[0]}"
     start = time.perf_counter()
     with subprocess.Popen(
-        command, env=product.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        command, env=product.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     ) as process:
         assert process.stderr
-        said = process.stderr.read(1)
+        said = process.stderr.readline()
         first_s = time.perf_counter() - start
+        if is_stopped and "% " in said:
+            process.terminate()
+            return _measured(f"{title}, then stopped", first_s, first_s)
         said += process.stderr.read()
     if process.returncode:
-        raise RuntimeError(said.decode())
-    return _measured(f"{slug}: readerstudy {arguments[0]}", first_s, time.perf_counter() - start)
+        raise RuntimeError(said)
+    return _measured(title, first_s, time.perf_counter() - start)
 
 
 def _measured(title: str, first_s: float, whole_s: float) -> Measurement:

@@ -3,11 +3,14 @@
 import json
 import random
 from collections.abc import Iterator
+from pathlib import Path
 
 from django.urls import reverse
 
 from benchmarks import _scenes
+from benchmarks.pages.long_work import begin_and_cancel_long_work
 from benchmarks.pages.visitor import Saver, Visit, Visitor, edit
+from readerstudy.apps.accounts import links
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis.blinding import unblind
 from readerstudy.apps.analysis.export import Export
@@ -38,8 +41,8 @@ def url_count() -> int:
     return len(list(url_patterns()))
 
 
-def tour(port: int, slug: str) -> tuple[list[Visit], list[str]]:
-    """The visits, and the names of the URLs that none went to."""
+def tour(port: int, slug: str, bundle: str) -> tuple[list[Visit], list[str]]:
+    """The visits, and the names of the URLs that none went to. bundle: a trained model's folder."""
     study, admin = Study.objects.get(slug=slug), _scenes.admin()
     admin.set_password(password := "a simulated password")
     admin.save()
@@ -59,6 +62,8 @@ def tour(port: int, slug: str) -> tuple[list[Visit], list[str]]:
     _import_a_table(staff, study)
     _amend(staff, study)
     _finish(staff, study, password)
+    begin_and_cancel_long_work(staff, study, Path(bundle))
+    staff.post("sign out", "accounts:sign_out")
     return staff.visits + reader.visits, sorted(dict(url_patterns()).keys() - staff.names - reader.names)
 
 
@@ -171,6 +176,10 @@ def _import_a_table(staff: Visitor, study: Study) -> None:
     upload = Upload.objects.latest("pk")
     staff.get(reverse("intake:upload", args=[cohort.slug, upload.pk]))
     staff.post("accept that table", "intake:settle_table", cohort.slug, upload.pk)
+    rows = [f"{numbers[key]},{x} {y} {z - 4},{x} {y} {z + 4},0\n" for key, (x, y, z) in places.items()]
+    tracks = {"table": ("t.csv", "patient,start,end,grade group\n" + "".join(rows))}
+    title = "upload a biopsy track for each patient"
+    staff.post(title, "intake:region_tables", cohort.slug, data={"kind": "tracks"}, files=tracks)
 
 
 def _amend(staff: Visitor, study: Study) -> None:
@@ -181,6 +190,9 @@ def _amend(staff: Visitor, study: Study) -> None:
     member = User.objects.create(name="Simulated statistician", is_statistician=True)
     staff.post("add to the team", "studies:add_member", slug, data={"member": member.pk})
     staff.post("take off the team", "studies:remove_member", slug, member.pk)
+    for name in ("new_link", "remove_methods"):
+        staff.post(f"accounts:{name}", f"accounts:{name}", member.pk)
+    staff.get(links.issue_path(member, None))
     staff.post("add a reader", "studies:invite", slug, data=_NEWCOMER)
     staff.post("withdraw a reader", "studies:withdraw_reader", slug, study.readers.count(), data=_WHY)
     case = {"case": study.cases.earliest("number").pk}
@@ -189,7 +201,6 @@ def _amend(staff: Visitor, study: Study) -> None:
     sides = {"a": json.dumps(["Simulated", "raw"]), "b": json.dumps(["", services.UNAIDED])}
     plan = sides | {"alternative": "two-sided", "margin": 0, "method": "bootstrap", "seed": 0}
     staff.post("amend the analysis", "protocol:analysis", slug, data=plan | _WHY)
-    staff.post("remind", "conduct:remind", slug)
 
 
 def _finish(staff: Visitor, study: Study, password: str) -> None:
@@ -204,4 +215,5 @@ def _finish(staff: Visitor, study: Study, password: str) -> None:
     pseudonym = study.cases.earliest("number").exam.patient.pseudonym
     for other in Study.objects.all():
         other.team.add(_scenes.admin())
+    staff.post("analysis:cancel", "analysis:cancel", analysis.pk)
     staff.post("erase a patient", "erasure:erase", pseudonym, data={"pseudonym": pseudonym})

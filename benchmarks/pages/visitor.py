@@ -40,6 +40,7 @@ class Visitor:
         self._session.headers["X-CSRFToken"] = _CSRF_TOKEN
         self.visits: list[Visit] = []
         self.names: set[str] = set()
+        self.waits_for_jobs = True
 
     def ask(self, method: str, path: str, **options: Any) -> requests.Response:
         return self._session.request(method, urljoin(self._url, path), **options)
@@ -59,7 +60,7 @@ class Visitor:
             start = time.perf_counter()
             response = self.ask(method, path, **options)
             first_s = time.perf_counter() - start
-            response = self._awaited(response)
+            response = self._awaited(response) if self.waits_for_jobs else response
             whole_s = time.perf_counter() - start
         if method == "GET" and response.status_code in (404, 405):
             return response
