@@ -166,10 +166,10 @@ def _import_a_table(staff: Visitor, study: Study) -> None:
     cohort = study.cohorts.get()
     numbers = {pseudonymiser().number_key(one): one for one in (f"SIM-{n:04}" for n in range(CASES + 1))}
     places = dict(study.findings().values_list("exam__patient__number_key", "position_lps_mm"))
-    rows = [f"{numbers[key]},{x + 1} {y} {z},PZ,0\n" for key, (x, y, z) in places.items()]
+    rows = [f"{numbers[key]},{x + 1} {y} {z},PZ,0,7\n" for key, (x, y, z) in places.items()]
     typed = {"numbers": "\n".join(numbers[key] for key in places)}
     staff.post("make a link table", "intake:link_table", cohort.slug, data=typed)
-    table = "patient,position,zone,truth\n" + "".join(rows)
+    table = "patient,position,zone,truth,PSA\n" + "".join(rows)
     staff.post(
         "upload a finding for each patient", "intake:begin", cohort.slug, files={"table": ("t.csv", table)}
     )

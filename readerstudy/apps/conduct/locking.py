@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.analysis.services import start_analysis
@@ -28,12 +29,15 @@ ERASED, _SIGNED = "study.patient_erased", "study.signed"
 _CHANGES = ("study.status_set", "protocol.amended", ERASED)
 
 
+def unread_assignments(study: Study) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(reader__study=study, session__gt=0, submitted_at=None)
+
+
 def missing_readings(study: Study) -> list[tuple[str, str, list[str]]]:
     """Reader, arm and cases."""
-    unread = Assignment.objects.filter(reader__study=study, session__gt=0, submitted_at=None)
     cases = defaultdict(list)
     readers, labels = ({one.pk: one.label for one in rows.all()} for rows in (study.readers, study.cases))
-    ordered = unread.order_by("reader__number", "arm", "case__number")
+    ordered = unread_assignments(study).order_by("reader__number", "arm", "case__number")
     for reader, arm, case, is_repeat in ordered.values_list("reader", "arm__name", "case", "is_repeat"):
         cases[readers[reader], arm].append(labels[case] + " (repeat)" * is_repeat)
     return [(reader, arm, own) for (reader, arm), own in cases.items()]

@@ -15,7 +15,7 @@ from readerstudy.apps.studies.availability import Wait, unread_waits
 from readerstudy.apps.studies.models import Assignment, Study, StudyReader
 
 TRAINING = "training"
-_CHECKED_A_PAGE = 30_000
+_CHECKED_A_PAGE = 20_000
 _PLACE = ("reader", "arm__name", "session")
 
 

@@ -29,6 +29,7 @@ from readerstudy.apps.studies.models import Assignment
 from readerstudy.apps.truth.models import Exposure
 
 ENTRIES_A_PAGE = 100
+MISSING_LISTED = 10_000
 
 
 @staff_only
@@ -89,12 +90,15 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
 @staff_only
 def lock(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_with_amendments(request, slug)
+    unread = locking.unread_assignments(study).count()
+    is_early = study.is_open and unread > MISSING_LISTED
     context = {
         "study": study,
         "lock": Lock.objects.filter(study=study).first(),
         "locking": jobs.latest(LOCK, study.pk),
         "statement": locking.STATEMENT,
-        "missing": locking.missing_readings(study),
+        "unlisted": is_early and f"{unread:,}",
+        "missing": [] if is_early else locking.missing_readings(study),
         "deviations": deviations(study),
         "is_blinded": blinding.is_blinded(study, signed_in_user(request)),
         "analysis": current_analysis(study),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import Prefetch, QuerySet
 
+from readerstudy.apps.bulk import update_rows
 from readerstudy.apps.cases.models import Exam, Finding, Series
 from readerstudy.apps.truth import services as truth
 from readerstudy.apps.truth.models import ExamTruth, FindingTruth, ReportedCategory, Truth
@@ -134,6 +135,4 @@ def save_records(records: Sequence[ExamRecord]) -> None:
         known = [one for one in truths if one.is_known]
         model.objects.filter(pk__in=[one.pk for one in known if one.pk]).delete()
         model.objects.bulk_create(known)  # type: ignore[arg-type]
-    Exam.objects.bulk_update(
-        [record.exam for record in records if record.given_clinical], list(CLINICAL), batch_size=100
-    )
+    update_rows(Exam, [record.exam for record in records if record.given_clinical], list(CLINICAL))

@@ -9,6 +9,7 @@ from typing import Any
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
+from readerstudy.apps.bulk import update_rows
 from readerstudy.apps.cases.models import Cohort, Finding
 from readerstudy.apps.intake.exam_record import SAME_FINDING_MM, ExamRecord, load_records
 from readerstudy.apps.intake.staging import staged
@@ -20,7 +21,10 @@ from readerstudy.apps.intake.table_import import (
     matched,
     planned_transaction,
 )
+from readerstudy.apps.jobs.progress import part, tracked, unwatched
+from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.truth import tracks
+from readerstudy.apps.truth.exposure import expose
 from readerstudy.apps.truth.models import Basis, ReadyMeasures, Track
 from readerstudy.apps.truth.services import add_to
 from readerstudy.errors import InputError
@@ -40,24 +44,40 @@ def read(kind: str, source: Path | bytes) -> Rows:
     return rows
 
 
-def apply(cohort: Cohort, rows: Rows, actor: User | None, preview: bool = False) -> Plan:
-    with planned_transaction(cohort, partial(_planned, cohort, rows)) as (plan, taker):
+def add_sent(
+    cohort: Cohort, kind: str, source: Path | bytes, sender: User, progress: Progress = unwatched
+) -> Plan:
+    progress(0, "Reading the table")
+    plan = apply(cohort, read(kind, source), sender, progress=part(progress, 0.2, 1))
+    # They have had its truth in hand.
+    expose(
+        sender, (one.record.exam.patient_id for one in plan.outcomes if one.record), "intake:region_tables"
+    )
+    return plan
+
+
+def apply(
+    cohort: Cohort, rows: Rows, actor: User | None, preview: bool = False, progress: Progress = unwatched
+) -> Plan:
+    with planned_transaction(cohort, partial(_planned, cohort, rows, progress)) as (plan, taker):
         if not preview:
             taker.save({one.record.exam.pk for one in plan.outcomes if one.record and one.adds})
             trail.record(taker.action, cohort, actor, added=plan.adding, refused=plan.refused)
     return plan
 
 
-def _planned(cohort: Cohort, rows: Rows) -> tuple[Plan, "_Tracks | _Measures"]:
+def _planned(cohort: Cohort, rows: Rows, progress: Progress) -> tuple[Plan, "_Tracks | _Measures"]:
+    progress(0, "Matching its rows to exams")
     records = load_records(cohort.exams.all())
     hashed = [staged(one.row) for one in rows]
     plan = Plan([matched(row, records.get(row.number_key, [])) for row in hashed])
+    progress(0.3, "Checking the positions")
     check_positions(plan.outcomes)
     taker = _Tracks(cohort) if isinstance(rows[0], TrackRow) else _Measures(cohort)
     by_patient: dict[str, list[tuple[RowOutcome, Any]]] = defaultdict(list)
     for outcome, row in zip(plan.outcomes, rows, strict=True):
         by_patient[outcome.row.number_key].append((outcome, row))
-    for own in by_patient.values():
+    for own in tracked(by_patient.values(), len(by_patient), part(progress, 0.6, 0.9), "Trying the rows"):
         for outcome, row in own:
             outcome.warning = ""
             if outcome.record and not outcome.error:
@@ -101,7 +121,7 @@ class _Tracks:
     def save(self, exam_ids: set[int]) -> None:
         changed = [track for pk in exam_ids for track in self._known[pk]]
         fields = ["stated_significant", "grade_group", "basis", "zone", "reported_category", "repeats"]
-        Track.objects.bulk_update([track for track in changed if track.pk], fields, batch_size=100)
+        update_rows(Track, [track for track in changed if track.pk], fields)
         Track.objects.bulk_create(track for track in changed if not track.pk)
 
 

@@ -58,6 +58,11 @@ class Plan:
     def refused(self) -> int:
         return sum(bool(outcome.error) for outcome in self.outcomes)
 
+    @property
+    def sentence(self) -> str:
+        refused = f" Refused: {self.refused:,}." if self.refused else ""
+        return f"{self.adding:,} of the table's {len(self.outcomes):,} rows were added.{refused}"
+
     def problems(self) -> Iterator[Problem]:
         """Rows with the same fault share one."""
         rows = defaultdict(list)

@@ -9,7 +9,7 @@ from readerstudy.apps.intake.images import ImageImport
 from readerstudy.apps.intake.models import Upload
 from readerstudy.apps.jobs.registry import Progress, Queue, chore, job
 
-IMPORT = "intake.import"
+IMPORT, REGION_TABLE = "intake.import", "intake.region_table"
 _TABLE_EXPIRY = timedelta(days=7)
 
 
@@ -36,6 +36,19 @@ def import_upload(upload_id: int, progress: Progress) -> None:
         upload.problems = [problem.to_json() for problem in importer.account.problems]
         upload.save(update_fields=["problems"])
     quarantine.delete(upload)
+
+
+@job(REGION_TABLE, Queue.SHORT)
+def import_region_table(upload_id: int, progress: Progress) -> None:
+    """The sweep deletes the file once the job has ended, however that was."""
+    # Imported here because every process loads the tasks, and this brings scipy.
+    from readerstudy.apps.intake.region_tables import add_sent
+
+    upload = Upload.objects.get(pk=upload_id)
+    (table,) = quarantine.sources(upload, progress)
+    plan = add_sent(upload.cohort, table.name, table.path, upload.created_by, progress)
+    upload.problems, upload.table_outcome = [problem.to_json() for problem in plan.problems()], plan.sentence
+    upload.save(update_fields=["problems", "table_outcome"])
 
 
 @chore

@@ -10,7 +10,7 @@ from readerstudy.apps.accounts.models import User
 from readerstudy.apps.intake import quarantine, table_import
 from readerstudy.apps.intake.models import Upload
 from readerstudy.apps.intake.staging import StagedTable
-from readerstudy.apps.intake.tasks import IMPORT
+from readerstudy.apps.intake.tasks import IMPORT, REGION_TABLE
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.errors import InputError
 from readerstudy.imaging.limits import GB, MAX_UPLOAD_BYTES
@@ -53,8 +53,15 @@ def accept_table(upload: Upload, default_basis: str, actor: User) -> None:
             return  # A second click.
         table_import.save(upload.cohort, plan, actor)
         upload.problems += [problem.to_json() for problem in plan.problems()]
-        refused = f" Refused: {plan.refused:,}." if plan.refused else ""
-        _settle(upload, f"{plan.adding:,} of the table's {len(plan.outcomes):,} rows were added.{refused}")
+        _settle(upload, plan.sentence)
+
+
+def request_region_table(upload: Upload, kind: str, table: TemporaryUploadedFile) -> None:
+    """It holds hospital numbers, so it waits for its job in the quarantine, under the name of its kind."""
+    quarantine.admit(upload, [(1, kind, table)])
+    with transaction.atomic():
+        upload.job, upload.is_complete = jobs.start(REGION_TABLE, upload.pk, upload.created_by), True
+        upload.save()
 
 
 def discard_table(upload: Upload) -> None:

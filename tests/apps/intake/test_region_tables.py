@@ -1,9 +1,14 @@
+import html
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.urls import reverse
 
 from readerstudy.apps.intake import region_tables
+from readerstudy.apps.intake.models import Upload
+from readerstudy.apps.intake.views import regions
+from readerstudy.apps.jobs.services import sweep
 from readerstudy.apps.truth.models import Exposure, ReadyMeasures, Track
 from readerstudy.errors import InputError
 from tests.support import studies
@@ -30,13 +35,20 @@ def described():
     ]
 
 
-def test_tracks_points_and_repeats_enter_once_and_no_text_is_kept(client):
+@pytest.mark.parametrize("bytes_at_once", [0, regions.BYTES_AT_ONCE])
+def test_tracks_points_and_repeats_enter_once_and_no_text_is_kept(client, monkeypatch, bytes_at_once):
+    monkeypatch.setattr(regions, "BYTES_AT_ONCE", bytes_at_once)
     cohort = studies.filled_cohort(2)
     client.force_login(studies.admin())
     for added in (4, 0):
         posted = {"kind": "tracks", "table": SimpleUploadedFile("secret.csv", TRACKS.encode())}
-        page = client.post(reverse("intake:region_tables", args=[cohort.slug]), posted).text
-        assert f"{added} of the table's 4 rows were added" in page
+        page = client.post(reverse("intake:region_tables", args=[cohort.slug]), posted)
+        if not bytes_at_once:
+            studies.run_jobs()
+            sweep()
+            assert not Upload.objects.filter(quarantined_at__isnull=False).exists()
+            page = client.get(page["Location"])
+        assert f"{added} of the table's 4 rows were added" in html.unescape(page.text)
     assert sorted(described()) == [
         (1, 2, 0, "Grade group 1", None),
         (1, 2, 1, "Grade group 2", 4),

@@ -1,9 +1,11 @@
 import pytest
 
 from readerstudy.apps.cases.models import Exam, Finding
+from readerstudy.apps.intake import table_import
+from readerstudy.apps.intake.staging import StagedTable
 from readerstudy.apps.truth.models import ExamTruth, FindingTruth
 from readerstudy.apps.truth.services import exam_outcomes, finding_outcomes, reported_categories
-from tests.support import exams
+from tests.support import exams, studies
 from tests.support.exams import INSIDE
 from tests.support.importing import import_images, import_table
 
@@ -102,3 +104,17 @@ def test_the_reports_category_is_kept_with_its_finding():
     assert import_table(f"patient,position,zone,PI-RADS\n007,{INSIDE},PZ,4\n") == []
     assert reported_categories(Exam.objects.all()) == {Finding.objects.get().pk: 4}
     assert "conflicts" in import_table(f"patient,position,PI-RADS\n007,{INSIDE},3\n")[0]
+
+
+def test_a_table_is_matched_again_if_the_cohort_changed_before_its_transaction():
+    cohort, plans = studies.filled_cohort(1), []
+    table = StagedTable.read(f"patient,position,PI-RADS\ncohort1,{exams.INSIDE},4\n".encode())
+
+    def make_plan():
+        plans.append(table_import.plan(cohort, table))
+        if len(plans) == 1:
+            table_import.apply(cohort, table, "", None)
+        return plans[-1]
+
+    with table_import.planned_transaction(cohort, make_plan) as plan:
+        assert (plans[0].adding, plan.adding) == (1, 0)

@@ -13,6 +13,7 @@ from readerstudy.apps.intake import quarantine, table_import, uploads
 from readerstudy.apps.intake.forms import BasisForm
 from readerstudy.apps.intake.models import Upload
 from readerstudy.apps.intake.staging import StagedTable
+from readerstudy.apps.intake.tasks import IMPORT
 from readerstudy.apps.intake.views.listing import exam_rows
 from readerstudy.apps.jobs import services as jobs
 from readerstudy.apps.truth.exposure import record_exposure
@@ -58,6 +59,7 @@ def upload(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "cohort": upload.cohort,
         "upload": upload,
         "is_busy": is_busy,
+        "has_images": upload.job and upload.job.kind == IMPORT,
         "exam_count": upload.exams.count(),
         "rows": exam_rows(request, upload.exams.order_by("-pk")[:EXAMS_SHOWN]),
         "problems": [problem for problem in problems if problem.level != Level.NOTE],
