@@ -46,6 +46,10 @@ class HomeCommand(BaseCommand):
         """Progress goes to standard error, which leaves standard output to the result."""
         self.stderr.write(message, style_func=str)
 
+    def loading(self) -> None:
+        """Comes before an import of the statistics or the models, which takes most of a second."""
+        self.progress(0, "Starting")
+
     def progress(self, share: float, message: str) -> None:
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self._reported_at = time.monotonic()

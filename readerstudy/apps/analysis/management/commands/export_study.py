@@ -3,8 +3,6 @@ from pathlib import Path
 from typing import Any
 
 from readerstudy.apps.analysis.blinding import reveal_to_command
-from readerstudy.apps.analysis.export import Export
-from readerstudy.apps.analysis.running import up_to_date_analysis
 from readerstudy.apps.audit import trail
 from readerstudy.apps.command import HomeCommand, empty_folder
 from readerstudy.apps.jobs.progress import part
@@ -23,6 +21,10 @@ class Command(HomeCommand):
         found = study_named(study)
         empty_folder(out)
         reveal_to_command(found, options["unblind"])
+        self.loading()
+        from readerstudy.apps.analysis.export import Export
+        from readerstudy.apps.analysis.running import up_to_date_analysis
+
         analysis = up_to_date_analysis(found, part(self.progress, 0, 0.3))
         trail.record("analysis.exported", analysis, None, file="export.zip")
         files = Export(analysis, part(self.progress, 0.3, 1)).files()

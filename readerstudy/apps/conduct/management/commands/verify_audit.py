@@ -5,7 +5,6 @@ from typing import Any
 from readerstudy.apps.audit import trail
 from readerstudy.apps.audit.models import Entry
 from readerstudy.apps.command import HomeCommand
-from readerstudy.apps.conduct.verification import faults
 from readerstudy.errors import InputError
 
 _FAULTS_SHOWN = 20
@@ -18,6 +17,9 @@ class Command(HomeCommand):
         parser.add_argument("--head", dest="printed", metavar="DIGEST", help="From a lock, export or report.")
 
     def handle(self, *args: Any, printed: str | None, **options: Any) -> None:
+        self.loading()
+        from readerstudy.apps.conduct.verification import faults
+
         head = trail.current_head()
         found = list(islice(faults(head, self.progress), _FAULTS_SHOWN))
         if printed and not Entry.objects.filter(digest=printed.strip().lower()).exists():
