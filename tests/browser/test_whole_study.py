@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from tests.browser.staff_pages import JOB_TIMEOUT_MS, Person
 from tests.browser.workstation_page import Workstation
 from tests.support.product import Product
+from tests.support.studies import large_ratings
 
 LABELLED = ("0000", "0001", "0003", "0005", "0010")
 READERS = {
@@ -49,6 +50,7 @@ def test_a_whole_study_on_real_exams(browser, real_data, tmp_path):
         ]
         analyse(coordinator)
         files = export(coordinator)
+        download_from_a_job(coordinator, tmp_path)
         assert coordinator.faults == []
         assert "Traceback" not in product.log.read_text()
 
@@ -182,6 +184,17 @@ def analyse(coordinator):
     coordinator.sees("2 folds were used")
     assert coordinator.pictures_are_shown() == 4
     coordinator.screenshot("results")
+
+
+def download_from_a_job(coordinator, folder):
+    (folder / "large.csv").write_text(large_ratings())
+    coordinator.follow("Ratings files")
+    coordinator.page.locator("[name=file]").set_input_files(folder / "large.csv")
+    coordinator.press("Upload and analyse")
+    coordinator.sees("Export everything", JOB_TIMEOUT_MS)
+    assert len(rows(coordinator.download("Ratings (CSV)"))) == len(rows(large_ratings().encode()))
+    coordinator.sees("ratings.csv is ready")
+    coordinator.screenshot("download-ready")
 
 
 def export(coordinator):
