@@ -11,3 +11,5 @@ application = get_wsgi_application()
 import_module(settings.ROOT_URLCONF)
 # What is loaded by now stays, and each full collection would hold up a request to go through it.
 gc.freeze()
+# At Python's 700, looking for cycles takes half the time of a page that lists 2,000 cases.
+gc.set_threshold(50_000)

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
-from uuid import UUID
 
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from readerstudy.apps.studies.availability import Wait, unread_waits
+from readerstudy.apps.studies.availability import unread_waits
 from readerstudy.apps.studies.models import Assignment, Study, StudyReader
 
 TRAINING = "training"
@@ -61,11 +60,8 @@ def readers_a_page(study: Study) -> int:
 
 def progress_board(study: Study, readers: Iterable[StudyReader] | None = None) -> list[ReaderProgress]:
     """readers: with their accounts loaded. None takes all."""
-    waits: dict[UUID, Wait | None] = {}
-    now = timezone.now()
-    for one in ([None] if readers is None else readers) if study.is_open else ():
-        waits |= unread_waits(study, one)
     readers = list(study.readers.select_related("user") if readers is None else readers)
+    waits, now = unread_waits(study, *readers) if study.is_open else {}, timezone.now()
     tallies: dict[int, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
     assignments = Assignment.objects.filter(reader__in=readers).order_by()
     for reader, arm, session, count in (

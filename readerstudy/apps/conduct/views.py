@@ -38,7 +38,7 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
     readers = study.readers.select_related("user")
     page = Paginator(readers, readers_a_page(study)).get_page(request.GET.get("page"))
     board, reminding = (
-        progress_board(study, page if page.has_other_pages() else None),
+        progress_board(study, page),
         jobs.latest(REMIND, study.pk),
     )
     context = {

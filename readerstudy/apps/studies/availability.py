@@ -53,9 +53,9 @@ class _Row(NamedTuple):
     submitted_at: datetime | None
 
 
-def unread_waits(study: Study, reader: StudyReader | None = None) -> dict[UUID, Wait | None]:
+def unread_waits(study: Study, *only: StudyReader) -> dict[UUID, Wait | None]:
     """Each unread assignment of the readers who have not withdrawn, in order. None is available now."""
-    readers = study.active_readers().filter(Q(pk=reader.pk) if reader else Q())
+    readers = study.active_readers().filter(Q(pk__in=[one.pk for one in only]) if only else Q())
     # Nothing waits for a washout after the last session, nor for one that has long ended.
     own = Assignment.objects.filter(
         Q(submitted_at=None) | Q(session__lt=study.protocol.sessions), reader__in=readers
