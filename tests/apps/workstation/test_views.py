@@ -72,6 +72,14 @@ def test_a_draft_study_is_not_shown_to_its_readers(client):
     assert client.get(reverse("workstation:worklist", args=[study.slug])).status_code == 404
 
 
+def test_a_worklist_that_is_still_being_written_is_not_called_finished(client, own):
+    own.reader.assignments.all().delete()
+    own.reader.study.readers.update(awaits_worklist=True)
+    for page in (reverse("workstation:worklists"), reverse("workstation:worklist", args=["study"])):
+        assert "being written" in client.get(page).text
+        assert "You have read every case" not in client.get(page).text
+
+
 def test_nothing_sent_depends_on_truth_zone_pseudonym_unshown_values_or_other_readers(client, study, own):
     before = everything_sent(client, own)
     FindingTruth.objects.update(grade_group=5, stated_significant=True)
