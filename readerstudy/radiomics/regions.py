@@ -40,6 +40,10 @@ class Region:
         """(voxels, 3)."""
         return self.grid.position_lps_mm((np.argwhere(self.mask) + self.corner)[:, ::-1])
 
+    def contains(self, position_lps_mm: ArrayLike) -> bool:
+        index = np.rint(self.grid.index(position_lps_mm)[::-1]).astype(int) - self.corner
+        return bool(((index >= 0) & (index < self.mask.shape)).all() and self.mask[tuple(index)])
+
     def to_volume(self) -> Volume:
         voxels = np.zeros(self.grid.size[::-1], np.uint8)
         voxels[self.box] = self.mask

@@ -5,39 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
-
 from readerstudy.apps.cases.models import Finding
 from readerstudy.apps.reading.results import SubmittedReading
 from readerstudy.apps.studies.models import Protocol, Study, StudyCase
 from readerstudy.apps.truth.models import LesionMask
-from readerstudy.imaging.geometry import Grid
+from readerstudy.apps.truth.regions import lesions_in, nearest
+from readerstudy.radiomics.regions import Region
 from readerstudy.stats.marks import Mark
-
-# A finding's position may lie just off its outline, which was drawn by someone else.
-OUTLINE_REACH_MM = 5
-
-
-@dataclass(frozen=True)
-class Outline:
-    grid: Grid
-    indices: NDArray[np.intp]
-    """(voxels, 3), as (column, row, slice)."""
-
-    def contains(self, position_lps_mm: Sequence[float]) -> bool:
-        return bool((self.indices == np.rint(self.grid.index(position_lps_mm))).all(axis=1).any())
-
-    def distance_mm(self, position_lps_mm: Sequence[float]) -> float:
-        return float(np.linalg.norm(self.grid.position_lps_mm(self.indices) - position_lps_mm, axis=1).min())
 
 
 @dataclass(frozen=True)
 class TrueLesion:
     label: str
     position_lps_mm: Sequence[float]
-    outline: Outline | None
+    outline: Region | None
 
 
 class Matcher:
@@ -45,16 +26,16 @@ class Matcher:
 
     def __init__(self, study: Study) -> None:
         self._distance_mm = study.protocol.match_distance_mm
-        outlines: dict[int, list[Outline]] = defaultdict(list)
+        outlines: dict[int, list[Region]] = defaultdict(list)
         if study.protocol.match_rule == Protocol.MatchRule.MASK:
             for mask in LesionMask.objects.filter(pk__in=study.protocol.mask_ids):
-                outlines[mask.exam_id] += _outlines(mask)
+                outlines[mask.exam_id] += lesions_in(mask.volume())
         self.lesions: dict[int, list[TrueLesion]] = defaultdict(list)
         """By the exam's id."""
         amended = study.cases.filter(is_truth_reversed=True).values("exam")
         for finding in Finding.objects.filter(pk__in=study.protocol.lesion_ids).exclude(exam__in=amended):
             position = finding.position_lps_mm
-            outline = _nearest(outlines[finding.exam_id], position)
+            outline = nearest(outlines[finding.exam_id], position)
             self.lesions[finding.exam_id].append(TrueLesion(str(finding.number), position, outline))
 
     def hit(self, exam_id: int, position_lps_mm: Sequence[float]) -> str:
@@ -93,15 +74,3 @@ class Matcher:
             if not lesion or lesion not in found:
                 yield Mark(reader, modality, case.label, lesion, score)
             found.add(lesion)
-
-
-def _outlines(mask: LesionMask) -> list[Outline]:
-    volume = mask.volume()
-    regions, _ = ndimage.label(volume.voxels, np.ones((3, 3, 3)))
-    voxels = ndimage.value_indices(regions, ignore_value=0).values()
-    return [Outline(volume.grid, np.column_stack(axes[::-1])) for axes in voxels]
-
-
-def _nearest(outlines: Sequence[Outline], position_lps_mm: Sequence[float]) -> Outline | None:
-    near = [outline for outline in outlines if outline.distance_mm(position_lps_mm) <= OUTLINE_REACH_MM]
-    return min(near, key=lambda outline: outline.distance_mm(position_lps_mm), default=None)

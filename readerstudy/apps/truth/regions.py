@@ -88,14 +88,14 @@ class LesionOutlines:
         return self._drawn.get(finding.pk) or self._imported_at(finding.position_lps_mm)
 
     def at(self, position_lps_mm: ArrayLike) -> Region | None:
-        drawn = _nearest([first for first, *_ in self._drawn.values()], position_lps_mm)
+        drawn = nearest([first for first, *_ in self._drawn.values()], position_lps_mm)
         return drawn or next(iter(self._imported_at(position_lps_mm)), None)
 
     def all(self) -> list[Region]:
         return [region for group in (*self._drawn.values(), *self._imported) for region in group]
 
     def _imported_at(self, position_lps_mm: ArrayLike) -> list[Region]:
-        return [found for parts in self._imported if (found := _nearest(parts, position_lps_mm))]
+        return [found for parts in self._imported if (found := nearest(parts, position_lps_mm))]
 
     @cached_property
     def _drawn(self) -> dict[int | None, list[Region]]:
@@ -108,10 +108,12 @@ class LesionOutlines:
 
     @cached_property
     def _imported(self) -> list[list[Region]]:
-        return [_parts(mask.volume()) for mask in LesionMask.objects.filter(exam=self._exam).order_by("pk")]
+        return [
+            lesions_in(mask.volume()) for mask in LesionMask.objects.filter(exam=self._exam).order_by("pk")
+        ]
 
 
-def _parts(mask: Volume) -> list[Region]:
+def lesions_in(mask: Volume) -> list[Region]:
     """Lesions that touch stay apart where the mask gives them different values."""
     parts = []
     for value in np.unique(mask.voxels[mask.voxels != 0]):
@@ -121,6 +123,6 @@ def _parts(mask: Volume) -> list[Region]:
     return parts
 
 
-def _nearest(regions: Sequence[Region], position_lps_mm: ArrayLike) -> Region | None:
+def nearest(regions: Sequence[Region], position_lps_mm: ArrayLike) -> Region | None:
     distances: FloatArray = np.array([distance_mm(region, position_lps_mm) for region in regions])
     return regions[int(distances.argmin())] if regions and distances.min() <= OUTLINE_REACH_MM else None

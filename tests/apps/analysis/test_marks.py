@@ -26,6 +26,7 @@ def study(tmp_path):
     strip = np.zeros((5, 16, 16), np.uint8)
     strip[2, 7:9, 0:9] = 2
     strip[2, 14:, 14:] = 2
+    strip[2, 9, 0:3] = 3  # Another lesion, which touches the first.
     write_volume(
         Volume(strip, Grid.from_steps((16, 16, 5), (10, 20, 0), np.diag([2, 2, 3]))),
         tmp_path / "cohort1_lesion.mha",
@@ -39,6 +40,7 @@ def study(tmp_path):
     [
         ("mask", (11, 35, 6), "1", ""),
         ("mask", NEAR, "", "1"),
+        ("mask", (11, 38, 6), "", ""),
         ("mask", (39, 49, 6), "", ""),
         ("distance", (11, 35, 6), "", ""),
         ("distance", NEAR, "1", "1"),
