@@ -126,6 +126,13 @@ def set_up_study(coordinator):
     coordinator.screenshot("study-overview")
     coordinator.press("Open for reading")
     coordinator.sees("The study is open")
+    coordinator.follow("Readers")
+    coordinator.follow("Correct R1")
+    coordinator.fill(Years_of_experience=12, Reason="A slip")
+    coordinator.screenshot("study-correct-reader")
+    coordinator.press("Save the correction")
+    coordinator.sees("The correction of R1 is saved")
+    coordinator.screenshot("study-readers-open")
     return links
 
 

@@ -36,7 +36,7 @@ _GRANTS = [
     (
         {"team coordinator"},
         "studies:",
-        "invite_again remove_reader withdraw_reader train add_model add_bundle",
+        "invite_again remove_reader correct_reader withdraw_reader train add_model add_bundle",
     ),
     (
         {"team coordinator"},

@@ -96,6 +96,12 @@ class WithdrawalForm(forms.Form):
     reason = forms.CharField(max_length=500, help_text="The report prints it, so name nobody.")
 
 
+class ReaderCorrectionForm(forms.Form):
+    years_of_experience = ReaderForm.base_fields["years_of_experience"]
+    group = ReaderForm.base_fields["group"]
+    reason = WithdrawalForm.base_fields["reason"]
+
+
 class LongSelect(forms.Select):
     template_name = "forms/long_select.html"
 

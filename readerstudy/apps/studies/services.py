@@ -18,6 +18,7 @@ from readerstudy.apps.studies.candidates import Candidate, candidates, outcomes
 from readerstudy.apps.studies.checklist import checklist
 from readerstudy.apps.studies.description import described
 from readerstudy.apps.studies.models import Arm, Protocol, Study, StudyCase, StudyReader
+from readerstudy.apps.studies.planned_analysis import planned_columns, primary_among
 from readerstudy.apps.studies.scoring import is_scoring, start_scoring
 from readerstudy.apps.studies.tasks import PREPARE_AIDS
 from readerstudy.apps.studies.training import write_feedback
@@ -94,6 +95,25 @@ def add_reader(reader: StudyReader, actor: User) -> StudyReader:
             update_worklists(study, [reader])
         trail.record("reader.added", reader, actor, group=reader.group, years=reader.years_of_experience)
     return reader
+
+
+def correct_reader(
+    reader: StudyReader, group: str, years_of_experience: int, reason: str, actor: User
+) -> None:
+    """Their block and their worklist stay."""
+    study = reader.study
+    with amending(study, actor, reason):
+        reader.refresh_from_db(fields=["group", "years_of_experience"])
+        old = {"group": reader.group, "years": reader.years_of_experience}
+        had_primary = primary_among(study.protocol, planned_columns(study))
+        reader.group, reader.years_of_experience = group, years_of_experience
+        reader.save(update_fields=["group", "years_of_experience"])
+        if had_primary and not primary_among(study.protocol, planned_columns(study)):
+            raise InputError(
+                "The primary comparison needs a group that this would leave empty. Amend it first."
+            )
+        new = {"group": group, "years": years_of_experience}
+        trail.record("reader.corrected", reader, actor, old=old, new=new, reason=reason)
 
 
 def withdraw_reader(reader: StudyReader, reason: str, actor: User) -> None:

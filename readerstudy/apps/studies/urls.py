@@ -27,6 +27,7 @@ urlpatterns = [
     path("<str:slug>/readers/invite/", readers.invite, name="invite"),
     path("<str:slug>/readers/<int:number>/link/", readers.invite_again, name="invite_again"),
     path("<str:slug>/readers/<int:number>/remove/", readers.remove, name="remove_reader"),
+    path("<str:slug>/readers/<int:number>/correct/", readers.correct, name="correct_reader"),
     path("<str:slug>/readers/<int:number>/withdraw/", readers.withdraw, name="withdraw_reader"),
     path("<str:slug>/cnn/", include("readerstudy.apps.studies.model_urls")),
 ]

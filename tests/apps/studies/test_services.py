@@ -4,7 +4,7 @@ from readerstudy.apps.cases.models import Exam, Series
 from readerstudy.apps.cases.services import choose_series, set_exclusion, set_role
 from readerstudy.apps.studies import services
 from readerstudy.apps.studies.candidates import candidates
-from readerstudy.apps.studies.models import Study, StudyReader
+from readerstudy.apps.studies.models import Protocol, Study, StudyReader
 from readerstudy.errors import InputError
 from readerstudy.imaging.roles import Role
 from tests.support import studies
@@ -115,3 +115,22 @@ def test_someone_taken_off_the_team_no_longer_finds_the_study(client):
     assert client.get("/studies/study/cases/").status_code == 404
     with pytest.raises(InputError, match="Another coordinator"):
         services.remove_from_team(study, admin(), admin())
+
+
+def test_a_readers_group_is_corrected_by_an_amendment_that_leaves_the_worklists():
+    study = studies.opened(readers=3)
+    before = worklists(study)
+    services.correct_reader(study.readers.first(), "inexperienced", 1, "A slip", admin())
+    assert study.readers.values_list("group", "years_of_experience").first() == ("inexperienced", 1)
+    assert study.amendments.get().new == {
+        "Readers": "R1 (inexperienced), R2 (inexperienced), R3 (experienced)"
+    }
+    assert worklists(study) == before
+
+
+def test_a_correction_cannot_empty_a_group_of_the_primary_comparison():
+    study = studies.opened()
+    Protocol.objects.update(primary=[["experienced", "unaided"], ["inexperienced", "unaided"]])
+    with pytest.raises(InputError, match="leave empty"):
+        services.correct_reader(StudyReader.objects.first(), "inexperienced", 1, "A slip", admin())
+    assert study.readers.first().group == "experienced"

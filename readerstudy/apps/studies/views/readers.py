@@ -11,7 +11,7 @@ from readerstudy.apps.accounts.views import show_new_link
 from readerstudy.apps.pages import refusal_shown, submitted
 from readerstudy.apps.studies import services
 from readerstudy.apps.studies.access import team_study
-from readerstudy.apps.studies.forms import ReaderForm, WithdrawalForm
+from readerstudy.apps.studies.forms import ReaderCorrectionForm, ReaderForm, WithdrawalForm
 from readerstudy.apps.studies.models import Study, StudyReader
 
 
@@ -55,6 +55,19 @@ def remove(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     with refusal_shown(request):
         services.remove_reader(reader, signed_in_user(request))
     return redirect("studies:readers", slug)
+
+
+@coordinators_only
+def correct(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    reader = get_object_or_404(StudyReader, study=team_study(request, slug), number=number)
+    form = ReaderCorrectionForm(submitted(request), initial=vars(reader))
+    if form.is_valid():
+        with refusal_shown(request, form):
+            services.correct_reader(reader, **form.cleaned_data, actor=signed_in_user(request))
+            messages.success(request, f"The correction of {reader.label} is saved.")
+            return redirect("studies:readers", slug)
+    context = {"study": reader.study, "reader": reader, "form": form}
+    return render(request, "studies/correct_reader.html", context)
 
 
 @coordinators_only
