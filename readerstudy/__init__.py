@@ -1,3 +1,3 @@
 """Multi-reader multi-case studies of prostate MRI."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

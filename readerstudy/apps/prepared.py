@@ -4,12 +4,13 @@ For the few that a reader's every request needs. The rest of the code has no use
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.sql.compiler import SQLCompiler
+
+from readerstudy.apps.bulk import insert_rows
 
 Row = TypeVar("Row")
 
@@ -72,16 +73,6 @@ def prepared_rows(
 def insert(row: models.Model) -> None:
     """As `save`, but the row does not learn its id: SQLite would hold its write lock until that was read."""
     connection = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _insertion(type(row))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            sql, [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
-        )
-
-
-@cache
-def _insertion(model: type[models.Model]) -> tuple[str, list[models.Field]]:
-    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
-    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns, slots = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})", fields
+    fields = [field for field in row._meta.concrete_fields if not field.primary_key]
+    values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
+    insert_rows(connection, type(row), [str(field.column) for field in fields], [values])
