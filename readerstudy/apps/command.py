@@ -1,8 +1,8 @@
 """The base of every command that needs the database."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,12 @@ from django.db.migrations.executor import MigrationExecutor
 
 from readerstudy.apps.files import storage_fault
 from readerstudy.errors import InputError
-
-_REPORT_EVERY_S = 1
+from readerstudy.progress_lines import ProgressLines
 
 
 class HomeCommand(BaseCommand):
     """Works on an empty or an older home: it brings the database up to date first."""
 
-    _reported_at = 0.0
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath"),
@@ -50,10 +48,9 @@ class HomeCommand(BaseCommand):
         """Comes before an import of the statistics or the models, which takes most of a second."""
         self.progress(0, "Starting")
 
-    def progress(self, share: float, message: str) -> None:
-        if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
-            self._reported_at = time.monotonic()
-            self.say(f"{share:4.0%} {message}")
+    @cached_property
+    def progress(self) -> ProgressLines:
+        return ProgressLines(self.say)
 
 
 @contextmanager

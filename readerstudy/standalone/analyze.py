@@ -3,10 +3,12 @@
 import argparse
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from readerstudy.errors import InputError
+from readerstudy.progress_lines import ProgressLines
 from readerstudy.standalone.printing import as_text
 from readerstudy.stats import (
     Analysis,
@@ -29,6 +31,9 @@ HELP = (
     "Analyse a ratings file: AUCs with intervals, comparisons, operating points, agreement, FROC and power."
 )
 
+# An ordinary study is analysed within this time, and then prints its result alone.
+_QUIET_S = 0.5
+_LARGE_BYTES = 1_000_000
 _WRITERS = {".csv": ratings_csv, ".imrmc": imrmc_bytes, ".xlsx": jafroc_bytes}
 
 
@@ -111,19 +116,22 @@ def run(options: dict) -> None:
         raise InputError(
             "--readers and --patients size a planned study. Add --power with the difference in AUC."
         )
-    data = _read(options)
+    is_large = options["file"].is_file() and options["file"].stat().st_size > _LARGE_BYTES
+    lines = ProgressLines(partial(print, file=sys.stderr), 0 if is_large else _QUIET_S)
+    lines(0, "Reading the file")
+    data, progress = _read(options), partial(lines, message="Analysing")
     result: Analysis | FrocAnalysis | PowerPlan
     if isinstance(data, FreeResponse):
         if options["power"] is not None or options["write"] or options["threshold"]:
             raise InputError(
                 "--power, --threshold and --write need one score for each case, and these are marks."
             )
-        result = analyze_froc(data, chosen, _show_progress)
+        result = analyze_froc(data, chosen, progress)
     elif options["power"] is not None:
         sizes = (options["readers"], options["patients"], options["target_power"])
         result = plan_power(data, options["power"], *sizes, chosen)
     else:
-        result = analyze(data, chosen, _show_progress)
+        result = analyze(data, chosen, progress)
     if options["write"] and isinstance(data, Ratings):
         _write(data, options["write"])
     print(
@@ -174,8 +182,3 @@ def _write(ratings: Ratings, path: Path) -> None:
             f"{path.name} cannot name patients: other programs will take its cases as independent.",
             file=sys.stderr,
         )
-
-
-def _show_progress(done: float) -> None:
-    if sys.stderr.isatty():
-        print(f"\r{done:.0%}" if done < 1 else "\r    \r", end="", file=sys.stderr, flush=True)

@@ -56,6 +56,7 @@ def run(options: dict[str, Any]) -> None:
     if (share := covers(image.grid, mask_region(mask, mask.grid).positions_lps_mm()).mean()) < 1:
         _note(f"The image covers only {share:.1%} of the region. The rest is left out.")
     if options["correct_bias"]:
+        print("Estimating the coil's shading", file=sys.stderr)
         image = correct_bias(image, bias_field(image))
     if (voxel_mm := options["resample"]) is not None:
         finest, coarsest = _VOXEL_RANGE_MM

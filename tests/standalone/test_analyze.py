@@ -40,6 +40,14 @@ def test_bad_input_exits_with_a_message_and_no_traceback(tmp_path):
     assert done.stderr.startswith("readerstudy analyze: There is no healthy case")
 
 
+def test_a_large_file_shows_progress_beside_its_result(file, capsys, monkeypatch):
+    monkeypatch.setattr("readerstudy.standalone.analyze._LARGE_BYTES", 10)
+    main([file, "--json"])
+    printed = capsys.readouterr()
+    assert printed.err.startswith("  0% Reading the file")
+    assert json.loads(printed.out)["estimates"]
+
+
 def test_options_reach_the_analysis(file, capsys):
     options = (
         "--method or --covariance delong --fixed readers --alpha 0.1 --margin 0.05 --threshold 2 --seed 3"

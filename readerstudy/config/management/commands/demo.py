@@ -2,14 +2,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from readerstudy.apps.accounts.models import User
-from readerstudy.apps.analysis.services import start_analysis
 from readerstudy.apps.jobs.models import Job
-from readerstudy.apps.studies import scoring
 from readerstudy.config import processes
 from readerstudy.config.management.commands import serve
-from readerstudy.demo import aided, studies
 from readerstudy.errors import InputError
-from readerstudy.stats import Settings
 
 
 class Command(serve.Command):
@@ -22,6 +18,12 @@ class Command(serve.Command):
     def handle(self, *args: Any, host: str, port: int, no_serve: bool, **options: Any) -> None:  # type: ignore[override]
         if not no_serve:
             self.require_servable(host, port)
+        self.loading()
+        from readerstudy.apps.analysis.services import start_analysis
+        from readerstudy.apps.studies import scoring
+        from readerstudy.demo import aided, studies
+        from readerstudy.stats import Settings
+
         admin, reader = studies.accounts()
         with processes.supervising() as supervisor:
             supervisor.start(processes.worker_commands())

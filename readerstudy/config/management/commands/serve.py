@@ -23,6 +23,7 @@ class Command(HomeCommand):
     def handle(self, *args: Any, host: str, port: int, no_workers: bool, **options: Any) -> None:
         self.require_servable(host, port)
         with processes.supervising() as supervisor:
+            self.loading()
             supervisor.start([] if no_workers else processes.worker_commands())
             address = self.start_web(supervisor, host, port)
             if path := first_admin_path():

@@ -24,6 +24,7 @@ class Command(HomeCommand):
             admins = User.objects.filter(is_admin=True, is_active=True, username__isnull=False)
             names = ", ".join(str(admin.username) for admin in admins) or "none"
             raise InputError(f"No active account is called {username}. The admins are: {names}.")
+        self.loading()
         if options["lost_phone"]:
             remove_methods(user, None)
         self.stdout.write((settings.PUBLIC_URL or f"http://127.0.0.1:{port}") + issue_path(user, None))
