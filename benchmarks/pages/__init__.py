@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import Measurement
+from benchmarks import Measurement, public_data
 from benchmarks._product import Product
 
 _TOUR = f"{__name__}.tour"
@@ -60,6 +60,7 @@ def _commands(product: Product, slug: str, bundle: Path) -> Iterator[Measurement
         ("predict", bundle, "phantoms", "--out", out / "scores.csv"),
         ("validate", bundle, "phantoms"),
         ("simulate_sites",),
+        ("import_cases", "real", public_data() / "prostatex-dicom" / "exams"),
     ):
         yield _command(Product(out / "restored"), slug, *long, is_stopped=True)
 

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 from django.db import transaction
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.audit import trail
@@ -115,6 +114,8 @@ class LesionOutlines:
 
 def lesions_in(mask: Volume) -> list[Region]:
     """Lesions that touch stay apart where the mask gives them different values."""
+    from scipy import ndimage  # Here, since it would add a tenth to the time of importing an exam.
+
     parts = []
     for value in np.unique(mask.voxels[mask.voxels != 0]):
         numbered, _ = ndimage.label(mask.voxels == value, np.ones((3, 3, 3)))
