@@ -60,7 +60,7 @@ def _by_modality(estimates: Sequence[Estimate]) -> list[tuple[str, Sequence[Esti
         one.modality for one in estimates if one not in first and "unrounded" not in one.modality
     )
     return [
-        ("Alone", first),
+        ("Alone" if others else "", first),
         *(
             (label(name[0].upper() + name[1:]), [one for one in estimates if one.modality == name])
             for name in others

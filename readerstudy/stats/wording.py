@@ -44,7 +44,11 @@ def sentence(found: Inference, settings: Settings) -> str:
 
 
 def called(estimate: Estimate | Panel) -> str:
-    return f"modality {estimate.name}" if estimate.name == estimate.modality else estimate.name
+    if estimate.name != estimate.modality:
+        return estimate.name
+    return (
+        f"{estimate.name} readers" if estimate.name in ("aided", "unaided") else f"modality {estimate.name}"
+    )
 
 
 def _verdict(primary: Comparison, a: str, b: str, settings: Settings) -> str:

@@ -5,7 +5,7 @@ import type { Draft } from "./answer/draft";
 import { element, find, write } from "./dom";
 import type { Failure, Revision } from "./server";
 
-/** isWaiting: for the server to confirm the submission of the case before. */
+/** isWaiting: for the server to confirm a submission. */
 export function showSaving(draft: Draft | undefined, isWaiting: boolean): void {
   const own =
     !draft || draft.isBlank ? "" : draft.failure ? "Not saved" : draft.isSaved ? "Saved" : "Saving…";
@@ -23,7 +23,7 @@ export function showTrouble(ofAnswer: Failure | undefined, ofImages: Failure | u
   if (!failure) return;
   const isGone = failure.kind === "submitted";
   const outcome = ofAnswer
-    ? "Your answer is kept on this computer, and will be sent."
+    ? `Your answer is kept on this computer${failure.kind === "closed" ? "" : ", and will be sent"}.`
     : "This case cannot be submitted without its images.";
   write(find("#trouble-text"), isGone ? failure.message : `${failure.message} ${outcome}`);
   find("#sign-in").hidden = failure.kind !== "signed-out";
@@ -36,10 +36,12 @@ export function showRefusal(failure: Failure | undefined): void {
   const refusal = find("#refusal");
   refusal.hidden = !failure;
   if (!failure) return;
-  write(refusal, failure.kind === "refused" ? failure.message : `Not submitted. ${failure.message}`);
+  if (failure.kind === "refused") return refusal.replaceChildren(failure.message);
+  const cause = element("span", failure.message);
+  refusal.replaceChildren("Not submitted. ", cause);
   if (failure.kind !== "signed-out") return;
   const { href, target, text } = find<HTMLAnchorElement>("#sign-in");
-  refusal.append(" ", Object.assign(element("a", text), { href, target }), ", and submit again.");
+  cause.append(" ", Object.assign(element("a", text), { href, target }), ", and submit again.");
 }
 
 export function askWhichStands(

@@ -7,6 +7,7 @@ import { Draft } from "./answer/draft";
 import type { AnswerForm } from "./answer/form";
 import { element, find, leaveField, write } from "./dom";
 import { askWhichStands, showRefusal, showSaving, showTrouble } from "./notices";
+import { Pause } from "./pause";
 import { type CaseEntry, Failure, type Feedback, type Outcome, sittingData } from "./server";
 import { locate } from "./viewer/navigation";
 import type { Viewer } from "./viewer/viewer";
@@ -25,6 +26,8 @@ export class Sitting {
   /** Why the case itself, or the viewer, did not load. */
   private failure?: Failure;
   private isBusy = false;
+  private isSubmitting = false;
+  private readonly pause = new Pause(() => this.update());
   /** Of a training case, while its feedback shows. */
   private outcome?: Outcome;
   private prefetchTimer?: number;
@@ -46,7 +49,7 @@ export class Sitting {
     });
     find("#skip").addEventListener("click", () => void this.skip());
     find("#retry").addEventListener("click", () => this.retry());
-    find("#move-on").addEventListener("click", () => void this.finish());
+    find("#move-on").addEventListener("click", () => this.moveOn());
     addEventListener("online", () => this.retry());
     document.addEventListener("visibilitychange", () =>
       document.hidden ? void this.current?.draft.flush() : this.retry(),
@@ -54,7 +57,8 @@ export class Sitting {
     addEventListener("beforeunload", (event) => {
       const draft = (this.awaited ?? this.current)?.draft;
       draft?.leave();
-      if (draft?.failure) event.preventDefault();
+      const isUnsaved = draft?.failure && draft.failure.kind !== "submitted";
+      if (isUnsaved || this.isSubmitting) event.preventDefault();
     });
   }
 
@@ -69,7 +73,7 @@ export class Sitting {
   private async open(entry: CaseEntry | undefined): Promise<void> {
     end(this.current);
     this.clear();
-    if (!entry) return location.assign(find<HTMLAnchorElement>("#worklist").href);
+    if (!entry) return goToWorklist();
     this.name(entry);
     history.replaceState(null, "", entry.url);
     try {
@@ -109,7 +113,10 @@ export class Sitting {
   private show(opened: Opened): void {
     const { data, exam, heat, draft } = (this.current = opened);
     draft.onStatus = () => this.update();
-    draft.onChange = () => showRefusal(undefined);
+    draft.onChange = () => {
+      showRefusal(undefined);
+      this.pause.set(false);
+    };
     find("#clinical").replaceChildren(
       ...data.clinical.flatMap(([name, value]) => [element("dt", name), element("dd", value)]),
     );
@@ -119,6 +126,7 @@ export class Sitting {
     if (!sittingData.marks_lesions)
       this.viewer.marks = [{ position: exam.opening, label: "", isCurrent: true }];
     this.showAnswer();
+    this.pause.set(this.form.looksComplete);
   }
 
   private showAnswer(): void {
@@ -134,19 +142,21 @@ export class Sitting {
     if (this.outcome) return this.finish(this.outcome.released);
     if (this.isBusy || !this.viewer.isComplete) return;
     const submitted = this.current!;
-    const sending = submitted.draft.submit({ active_ms: submitted.clock.tick(), reason: reasonField?.value });
-    this.isBusy = true;
+    const more = { active_ms: submitted.clock.tick(), reason: reasonField?.value };
+    const sending = submitted.clock.afterStored(() => submitted.draft.submit(more));
+    this.isBusy = this.isSubmitting = true;
     this.moveAhead(submitted);
     this.update();
     let outcome: Outcome;
     try {
-      outcome = await sending;
+      outcome = await sending.finally(() => (this.isSubmitting = false));
     } catch (error) {
       return this.refuse(submitted, Failure.of(error));
     }
     if (this.awaited) return this.confirm(submitted, outcome);
     if (!outcome.feedback) return this.finish(outcome.released);
     this.outcome = outcome;
+    this.pause.set(true);
     this.reveal(outcome.feedback);
   }
 
@@ -172,15 +182,17 @@ export class Sitting {
 
   private refuse(submitted: Opened, failure: Failure): void {
     if (this.awaited) {
+      this.current!.clock.report(this.current!.clock.tick());
       end(this.current);
       this.awaited = undefined;
       this.swap(submitted);
+      this.pause.set(false);
     }
+    const isShownElsewhere = submitted.draft.failure === failure;
+    showRefusal(isShownElsewhere ? undefined : failure);
     this.isBusy = false;
     this.update();
-    if (submitted.draft.failure === failure) return;
-    showRefusal(failure);
-    this.form.rows.advance(null, true);
+    if (!isShownElsewhere) this.form.rows.advance(null, true);
   }
 
   private reveal(feedback: Feedback): void {
@@ -203,6 +215,13 @@ export class Sitting {
     this.current?.draft.discard();
     this.worklist.finish(this.entry, released);
     return this.open(this.worklist.after(this.entry));
+  }
+
+  /** From a case that another tab submitted. Only the worklist knows what that released. */
+  private moveOn(): void {
+    if (!this.current?.data.decides_next) return void this.finish();
+    this.current.draft.discard();
+    goToWorklist();
   }
 
   private async skip(): Promise<void> {
@@ -233,16 +252,18 @@ export class Sitting {
     if (dataset.images !== images) dataset.images = images;
     find("#fields").classList.toggle("closed", !current);
     this.form.isEditable = current !== undefined && !isBusy && !isGone;
-    find<HTMLButtonElement>("#submit").disabled =
-      !this.outcome && (!this.form.isEditable || images !== "ready");
+    const canGoOn = this.outcome !== undefined || (this.form.isEditable && images === "ready");
+    if (canGoOn) this.pause.run();
+    find<HTMLButtonElement>("#submit").disabled = !canGoOn || this.pause.isOn;
     const next = this.worklist.after(this.entry);
     find<HTMLButtonElement>("#skip").disabled = isBusy || !next;
     find<HTMLProgressElement>("#progress").value = this.worklist.read;
-    showSaving(draft, this.awaited !== undefined);
+    showSaving(draft, this.isSubmitting);
     showTrouble(draft?.failure, imagesFailure);
 
     if (viewer.isShown) current?.clock.start();
     if (isBusy) return;
+    if (draft?.mayHaveBeenSubmittedHere) return void this.submit();
     if (images === "ready" && next)
       this.prefetchTimer ??= setTimeout(() => this.worklist.prefetch(next), PREFETCH_AFTER_MS);
     // Escape closes the question without a choice, and so it is asked again.
@@ -260,6 +281,10 @@ function begin(fetched: Case): Opened {
 function end(opened: Opened | undefined): void {
   opened?.exam.close();
   opened?.draft.close();
+}
+
+function goToWorklist(): void {
+  location.assign(find<HTMLAnchorElement>("#worklist").href);
 }
 
 function swallow(event: Event): void {

@@ -8,10 +8,10 @@ ROLES = READERS | STAFF | {"anonymous"}
 
 _GRANTS = [
     (ROLES, "", "health account_login mfa_authenticate"),
-    (ROLES, "accounts:", "join"),
+    (ROLES, "accounts:", "join sign_out"),
     (ROLES - {"anonymous"}, "", "home mfa_index account_reauthenticate mfa_reauthenticate"),
     (ROLES - {"anonymous"}, "", "mfa_activate_totp mfa_deactivate_totp"),
-    (ROLES - {"anonymous"}, "accounts:", "sign_out password"),
+    (ROLES - {"anonymous"}, "accounts:", "password"),
     ({"admin"}, "accounts:", "people person new_link remove_methods"),
     (COORDINATORS, "intake:", "cohorts cohort link_table region_tables begin upload settle_table cancel"),
     (COORDINATORS, "intake:", "exam exclude remove_truth remove_finding correct_series picture"),

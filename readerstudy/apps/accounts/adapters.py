@@ -35,6 +35,10 @@ class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
 
+    def forget_wrong_passwords(self, request: HttpRequest, user: Any) -> None:
+        """Despite its name, allauth's method takes a username too. Wrong codes are counted apart."""
+        self._delete_login_attempts_cached_email(request, username=user.username)
+
     def respond_user_inactive(self, request: HttpRequest, user: Any) -> HttpResponse:
         return _back_to_sign_in(request, "This account is switched off. Ask an admin.")
 

@@ -42,5 +42,6 @@ class AccountForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["staff_account"].queryset = User.objects.exclude(**dict.fromkeys(STAFF_ROLES, False))  # type: ignore[attr-defined]
+        self.fields["staff_account"].empty_label = "None"  # type: ignore[attr-defined]
         for name in STAFF_ROLES if self.instance.is_reader else ("staff_account", "email"):
             del self.fields[name]

@@ -1,3 +1,4 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
@@ -5,7 +6,8 @@ from readerstudy.apps.accounts import views
 
 app_name = "accounts"
 urlpatterns = [
-    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    # Also for someone who has given a password, but not yet their code.
+    path("sign-out/", login_not_required(LogoutView.as_view()), name="sign_out"),
     path("join/<str:token>/", views.join, name="join"),
     path("password/", views.password, name="password"),
     path("people/", views.people, name="people"),

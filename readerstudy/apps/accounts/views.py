@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from readerstudy.apps.accounts import links, services
 from readerstudy.apps.accounts.access import admins_only, signed_in_user
+from readerstudy.apps.accounts.adapters import AccountAdapter
 from readerstudy.apps.accounts.forms import AccountForm, JoinForm, StaffInvitationForm
 from readerstudy.apps.accounts.models import User
 from readerstudy.apps.pages import public_address, refusal_shown, submitted
@@ -40,6 +41,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         with refusal_shown(request, form):
             links.redeem(token, form.save(commit=False))
+            AccountAdapter().forget_wrong_passwords(request, account)
             logout(request)
             # Through allauth, so that a link does not get round the second step.
             return perform_login(request, account)

@@ -72,6 +72,13 @@ class Exam(models.Model):
             models.UniqueConstraint(fields=["cohort", "patient", "uid"], name="exam_once_a_cohort")
         ]
 
+    @property
+    def known_psa_density(self) -> float | None:
+        """As imported or, failing that, from the imported PSA and volume."""
+        if self.psa_density is None and self.psa_ng_ml is not None and self.prostate_volume_ml:
+            return self.psa_ng_ml / self.prostate_volume_ml
+        return self.psa_density
+
     def preferred_series(self) -> dict[Role, "Series"]:
         """The one series of each role that readers open on and models take: for DWI, the high b-value."""
         return {Role(series.role): series for series in self.series.all() if series.is_preferred}

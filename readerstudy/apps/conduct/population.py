@@ -16,7 +16,7 @@ _CLINICAL = {
     "age_years": "Age, years",
     "psa_ng_ml": "PSA, ng/ml",
     "prostate_volume_ml": "Prostate volume, ml",
-    "psa_density": "PSA density, ng/ml²",
+    "known_psa_density": "PSA density, ng/ml²",
 }
 
 

@@ -158,7 +158,7 @@ def _clinical_values(exam: Exam, form: ReadingForm) -> list[tuple[str, str]]:
         (form.shows_age, "Age", exam.age_years, "{} years"),
         (form.shows_psa, "PSA", exam.psa_ng_ml, "{:g} ng/mL"),
         (form.shows_volume, "Volume", exam.prostate_volume_ml, "{:.0f} mL"),
-        (form.shows_psa_density, "PSA density", exam.psa_density, "{:.2f} ng/mL²"),
+        (form.shows_psa_density, "PSA density", exam.known_psa_density, "{:.2f} ng/mL²"),
     ]
     return [
         (name, "not known" if value is None else template.format(value))

@@ -29,6 +29,7 @@ export class Clock {
     document.addEventListener("visibilitychange", () => this.report(this.tick()), options);
     this.timer = setInterval(() => this.report(Math.round(this.totalMs)), REPORT_MS);
     this.tick();
+    void this.sendStored();
   }
 
   /** Counts up to now, and gives the total in milliseconds. */
@@ -39,13 +40,28 @@ export class Clock {
     return Math.round(this.totalMs);
   }
 
+  /** It stays in the browser's storage until the server has it. */
   report(activeMs: number): void {
     if (activeMs === this.reportedMs) return;
-    post(`${this.caseUrl}time/`, { writer: this.writer, active_ms: activeMs }).then(
-      () => (this.reportedMs = activeMs),
-      // The next report, or the submission, carries this time too.
-      () => {},
-    );
+    this.reportedMs = activeMs;
+    localStorage.setItem(this.storagePrefix + this.writer, String(activeMs));
+    void this.sendStored();
+  }
+
+  /** A submission adds up the time that the server has, so what is stored goes first. */
+  afterStored<Result>(submit: () => Promise<Result>): Promise<Result> {
+    return this.storageKeys().length ? this.sendStored().then(submit) : submit();
+  }
+
+  /** That of earlier openings too. What fails is tried again with the next report, or the submission. */
+  private async sendStored(): Promise<void> {
+    const send = async (key: string) => {
+      const stored = localStorage.getItem(key);
+      const writer = key.slice(this.storagePrefix.length);
+      await post(`${this.caseUrl}time/`, { writer, active_ms: Number(stored) });
+      if (localStorage.getItem(key) === stored) localStorage.removeItem(key);
+    };
+    await Promise.allSettled(this.storageKeys().map(send));
   }
 
   /** A later start goes on from the same total. */
@@ -53,5 +69,13 @@ export class Clock {
     this.aborter?.abort();
     this.aborter = this.since = undefined;
     clearInterval(this.timer);
+  }
+
+  private storageKeys(): string[] {
+    return Object.keys(localStorage).filter((key) => key.startsWith(this.storagePrefix));
+  }
+
+  private get storagePrefix(): string {
+    return `time ${this.caseUrl}`;
   }
 }

@@ -56,6 +56,11 @@ export class Draft {
     return this.unsent === undefined;
   }
 
+  /** As when the reply to a submission was lost. Repeating that submission then brings its outcome. */
+  get mayHaveBeenSubmittedHere(): boolean {
+    return this.failure?.kind === "submitted" && this.submission !== undefined;
+  }
+
   /** Call after each change to `answer`. */
   changed(): void {
     const number = (this.unsent = ++this.lastNumber);
@@ -92,6 +97,7 @@ export class Draft {
         this.keepMine(failure.latest);
         return this.submit(more);
       }
+      if (failure.kind === "submitted") this.submission = undefined;
       if (failure.latest || failure.kind === "submitted") this.failure = failure;
       else this.sendAfter(0);
       throw failure;
@@ -126,7 +132,7 @@ export class Draft {
 
   /** Once the case is submitted, nothing of it is left on this computer. */
   discard(): void {
-    this.unsent = undefined;
+    this.unsent = this.failure = undefined;
     for (const key of this.storageKeys()) localStorage.removeItem(key);
   }
 

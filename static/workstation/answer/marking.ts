@@ -32,7 +32,9 @@ export class Marking {
       // The first press only shows where the mark would go.
       if (!viewer.showsCrosshair) viewer.locate(viewer.active.crosshair);
       else if (viewer.onPick) viewer.onPick(viewer.active.crosshair);
-      else if (!this.add.disabled) this.mark(viewer.active.crosshair);
+      // In a dialog, or the scores that are typed next would replace the last lesion's.
+      else if (this.add.disabled) find<HTMLDialogElement>("#enough-lesions").showModal();
+      else this.mark(viewer.active.crosshair);
     } else if (key === "j" && form.lesion) {
       this.goTo(lesions[(lesions.indexOf(form.lesion) + 1) % lesions.length]);
     } else {

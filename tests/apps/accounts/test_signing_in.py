@@ -45,6 +45,16 @@ def test_five_failures_lock_one_account_for_a_quarter_of_an_hour(client, monkeyp
     assert is_signed_in(client)
 
 
+def test_a_password_link_ends_the_lock_out(client):
+    user = account("reader")
+    for _ in range(5):
+        sign_in(client, password="wrong")
+    client.post(links.issue_path(user, None), {"password1": PASSWORD, "password2": PASSWORD})
+    client.logout()
+    sign_in(client)
+    assert is_signed_in(client)
+
+
 def test_many_readers_behind_one_address_can_sign_in_together(client):
     for number in range(35):
         assert "Sign out" in sign_in(client, account(f"reader{number}").username).text
@@ -76,6 +86,14 @@ def test_with_two_steps_neither_a_password_nor_a_link_is_enough(client):
     client.post("/sign-in/code/", {"code": code_for(key, steps_ahead=5)})
     assert not is_signed_in(client)
     client.post("/sign-in/code/", {"code": code_for(key, steps_ahead=1)})
+    assert is_signed_in(client)
+
+
+def test_someone_else_can_sign_in_where_a_code_was_being_asked_for(client):
+    with_codes(client), account("other")
+    assert "Sign in as someone else" in sign_in(client).text
+    client.post("/sign-out/")
+    sign_in(client, "other")
     assert is_signed_in(client)
 
 

@@ -104,8 +104,10 @@ def test_clinical_values_appear_where_the_study_says_so(client, study, own):
     ReadingForm.objects.create(study=study, shows_psa=True, shows_psa_density=True)
     assert client.get(url("case", own)).json()["clinical"] == [
         ["PSA", "12.5 ng/mL"],
-        ["PSA density", "not known"],
+        ["PSA density", "0.25 ng/mL²"],
     ]
+    Exam.objects.update(prostate_volume_ml=None)
+    assert client.get(url("case", own)).json()["clinical"][1] == ["PSA density", "not known"]
 
 
 def test_a_biparametric_study_sends_no_dce_and_no_study_sends_an_unused_series(client, study, own):

@@ -40,7 +40,8 @@ def test_a_reload_straight_after_typing_loses_nothing(desk):
         station.wait_for_images()
     expect(station.page.get_by_label("Comment")).to_have_value("first second third")
     assert desk.saved(station, "options")["comment"] == "first second third"
-    assert station.page.evaluate("Object.keys(localStorage).filter((key) => key.includes('/read/'))") == []
+    stored = "Object.keys(localStorage).filter((key) => key.includes('/read/'))"
+    until(station.page, lambda: station.page.evaluate(stored) == [])
 
 
 def test_a_save_that_overtakes_a_reload_is_on_the_new_page(desk):
@@ -119,6 +120,7 @@ def test_a_double_click_or_a_held_key_submits_one_case(desk):
         station.score()
         desk.saved(station, "score", position)
     station.submit()
+    expect(station.submit_button).to_be_enabled()
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     page.wait_for_timeout(300)
@@ -126,7 +128,7 @@ def test_a_double_click_or_a_held_key_submits_one_case(desk):
 
     page.keyboard.down("Enter")
     expect(station.heading).to_have_text("Case 3 of 3")
-    station.wait_for_images()
+    expect(station.submit_button).to_be_enabled()
     page.keyboard.down("Enter")
     page.wait_for_timeout(300)
     assert desk.active_ms("score", 3) is None
@@ -175,6 +177,39 @@ def test_a_submission_whose_reply_was_lost_counts_once(desk):
     count = len(desk.answers("score"))
     station.submit()
     assert (station.position, len(desk.answers("score"))) == (2, count)
+
+
+def test_a_lost_reply_is_asked_for_again_once_a_draft_shows_that_the_case_was_submitted(desk):
+    station = desk.open("score")
+    drafts = hold(station.page, "**/draft/")
+    station.page.route("**/submit/", lambda route: (route.fetch(), route.abort()), times=1)
+    station.score(t2=4, dwi=5)
+    station.submit_button.click()
+    expect(station.page.locator("#refusal")).to_contain_text("cannot be reached")
+    until(station.page, lambda: drafts)
+    drafts[0].continue_()
+    expect(station.heading).to_have_text("Case 2 of 3")
+    expect(station.page.locator(":is(#trouble, #refusal):visible")).to_have_count(0)
+    assert [scores(answer) for answer in desk.answers("score")] == [[4, 5]]
+
+
+def test_a_second_enter_does_not_submit_a_case_that_opens_with_its_answer_complete(desk):
+    page = desk.tab()
+    page.clock.install()
+    for position in (2, 1):
+        station = desk.open("score", position, page)
+        station.score()
+        desk.saved(station, "score", position)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    page.keyboard.press("Enter")
+    expect(station.heading).to_have_text("Case 2 of 3")
+    expect(station.option("t2", 1)).to_be_enabled()
+    while page.locator("body[data-images=ready]").count() == 0:
+        page.clock.run_for(20)
+    page.clock.run_for(250)
+    expect(station.submit_button).to_be_disabled()
+    page.clock.run_for(500)
+    expect(station.submit_button).to_be_enabled()
 
 
 @pytest.mark.parametrize("fault", ["error", "cut short", "damaged"])
@@ -251,6 +286,7 @@ def test_a_submission_that_fails_after_the_next_case_has_shown_brings_its_own_ca
     expect(station.heading).to_have_text("Case 2 of 3")
     assert not np.array_equal(screen.greys(station.wait_for_images().pane(0)), own)
 
+    page.wait_for_timeout(2500)
     held[0].abort()
     expect(page.locator("#refusal")).to_contain_text("Not submitted")
     assert (station.position, station.category.inner_text()) == (1, "5")
@@ -258,6 +294,9 @@ def test_a_submission_that_fails_after_the_next_case_has_shown_brings_its_own_ca
     page.unroute_all()
     station.submit()
     assert (station.position, scores(desk.answers("score")[-1])) == (2, [4, 5])
+    station.score()
+    station.submit()
+    assert desk.active_ms("score", 2) > 2500
 
 
 def test_an_incomplete_answer_stays_in_sight_until_it_is_refused(desk):
@@ -266,7 +305,7 @@ def test_an_incomplete_answer_stays_in_sight_until_it_is_refused(desk):
     station.page.keyboard.type("u2")
     station.submit_button.click()
     until(station.page, lambda: held)
-    assert station.position == 1
+    assert (station.position, station.saved.inner_text()) == (1, "Submitting…")
     held[0].continue_()
     expect(station.page.locator("#refusal")).to_contain_text("the reason for overruling")
 
@@ -286,3 +325,18 @@ def test_active_time_leaves_out_breaks_and_a_hidden_tab_and_survives_a_reload(de
     page.clock.fast_forward(20_000)
     station.submit()
     assert 90_000 <= desk.active_ms("score") < 115_000
+
+
+def test_time_that_a_lost_connection_held_back_counts_once_the_case_is_submitted(desk):
+    page = desk.tab()
+    page.clock.install()
+    station = desk.open("score", page=page)
+    page.route("**/time/", lambda route: route.abort())
+    page.clock.fast_forward(40_000)
+    page.keyboard.press("q")
+    expect(station.heading).to_have_text("Case 2 of 3")
+
+    again = desk.open("score")
+    again.score()
+    again.submit()
+    assert 40_000 <= desk.active_ms("score") < 55_000

@@ -102,6 +102,8 @@ def test_lesions_can_be_marked_from_the_keyboard_up_to_four_or_none(desk):
         press(page, "Shift+ArrowRight", "ArrowUp", "m")
         if page.locator("#fields [name=zone]:checked").count() == 0:
             press(page, f"p{score}{score}n")
+    expect(page.get_by_role("dialog", name="4 lesions at most")).to_be_visible()
+    press(page, "p11n", "Enter")
     expect(page.locator("#exam-category")).to_have_text("Whole exam: PI-RADS 5")
     station.submit()
     lesions = desk.answers("detect")[-1]["lesions"]
