@@ -10,7 +10,7 @@ demo: .venv/built
 	READERSTUDY_HOME="$(READERSTUDY_HOME)" $(BIN)/readerstudy demo --port $(PORT)
 
 test: .venv/built
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/built
 	$(BIN)/ruff check .

@@ -25,3 +25,9 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"In CI a skip is a failure. {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The slow folders go first. At the end, one process would run them while the others had nothing to do."""
+    items.sort(key=lambda item: item.nodeid.split("/")[1] not in ("browser", "installation", "formats"))
