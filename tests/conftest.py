@@ -29,5 +29,6 @@ def pytest_runtest_makereport():
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """The slow folders go first. At the end, one process would run them while the others had nothing to do."""
-    items.sort(key=lambda item: item.nodeid.split("/")[1] not in ("browser", "installation", "formats"))
+    """The slow folders go first. Left to the end, they would keep one process busy and the others idle."""
+    slow = ("tests/browser/", "tests/installation/", "tests/formats/")
+    items.sort(key=lambda item: not item.nodeid.startswith(slow))
