@@ -18,14 +18,18 @@ for (const kind of ["Texture", "Buffer", "Program"]) {
 # This reader is quicker than the pause before the next case is fetched, which would then never be.
 PREFETCH_AT_ONCE = "const wait = setTimeout; window.setTimeout = (run, ms) => wait(run, ms === 300 ? 0 : ms)"
 READ_CASES = """async (count) => {
-  const until = async (holds) => { while (!holds()) await new Promise(requestAnimationFrame); };
-  const heading = document.querySelector("#case-name");
+  const until = async (holds) => {
+    for (const start = Date.now(); !holds(); await new Promise(requestAnimationFrame)) {
+      if (Date.now() - start > 60_000) throw new Error("The next case did not open.");
+    }
+  };
+  const [heading, submit] = ["#case-name", "#submit"].map((id) => document.querySelector(id));
   for (let read = 0; read < count; read++) {
     const before = heading.textContent;
     for (const key of [..."p33n", "Enter"]) {
       document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
     }
-    await until(() => heading.textContent !== before && document.body.dataset.images === "ready");
+    await until(() => heading.textContent !== before && !submit.disabled);
     await new Promise((done) => setTimeout(done));
   }
 }"""
