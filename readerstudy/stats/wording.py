@@ -1,6 +1,6 @@
 """Results in plain words, and numbers as every page and command prints them."""
 
-from readerstudy.stats.panels import Panel
+from readerstudy.stats.panels import ALL_READERS, UNAIDED, Panel
 from readerstudy.stats.ratings import Counts
 from readerstudy.stats.results import Comparison, Estimate, Inference, Interval
 from readerstudy.stats.settings import Settings
@@ -28,7 +28,8 @@ def sentence(found: Inference, settings: Settings) -> str:
     if not found.comparisons:
         only = found.estimates[0]
         interval = f" ({level} CI {format_interval(only.ci)})" if only.ci else ""
-        return f"The {found.metric} of {called(only)} was {only.estimate:.3f}{interval}. {only.note}".strip()
+        who = ALL_READERS if only.name == only.modality == UNAIDED else called(only)
+        return f"The {found.metric} of {who} was {only.estimate:.3f}{interval}. {only.note}".strip()
     primary = found.comparisons[0]
     a, b = estimates[primary.a], estimates[primary.b]
     facts = (
@@ -44,11 +45,7 @@ def sentence(found: Inference, settings: Settings) -> str:
 
 
 def called(estimate: Estimate | Panel) -> str:
-    if estimate.name != estimate.modality:
-        return estimate.name
-    return (
-        f"{estimate.name} readers" if estimate.name in ("aided", "unaided") else f"modality {estimate.name}"
-    )
+    return f"modality {estimate.name}" if estimate.name == estimate.modality else estimate.name
 
 
 def _verdict(primary: Comparison, a: str, b: str, settings: Settings) -> str:

@@ -266,6 +266,7 @@ def take_feedback(reader, station, name):
     station.submit_button.click()
     expect(reader.page.locator("#feedback")).to_contain_text("significant cancer")
     reader.screenshot(f"reading-feedback-{name}")
+    expect(reader.page.get_by_role("button", name="Next case")).to_be_enabled()
     reader.page.keyboard.press("Enter")
     expect(station.heading).to_contain_text("Case 2 ")
     station.wait_for_images()

@@ -200,7 +200,7 @@ def test_a_second_enter_does_not_submit_a_case_that_opens_with_its_answer_comple
         station = desk.open("score", position, page)
         station.score()
         desk.saved(station, "score", position)
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 10)
     page.keyboard.press("Enter")
     expect(station.heading).to_have_text("Case 2 of 3")
     expect(station.option("t2", 1)).to_be_enabled()
