@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.intake.images import ImageImport
+from readerstudy.apps.jobs.progress import unwatched
 from readerstudy.errors import InputError
 from readerstudy.imaging.problems import Level
 from readerstudy.imaging.sources import Source
@@ -54,7 +55,7 @@ def _scan_and_import(cohort_id: int, scan: tuple[PhantomPatient, scanner.Protoco
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
         source = Source(1, write_exam(patient, Path(folder), protocol), patient.patient_id)
         account = ImageImport(Cohort.objects.get(pk=cohort_id), None).run(
-            [source], settings.QUARANTINE, lambda *_: None
+            [source], settings.QUARANTINE, unwatched
         )
     for problem in account.problems:
         if problem.level is Level.ERROR:

@@ -14,7 +14,7 @@ from readerstudy.apps.analysis.models import Analysis
 from readerstudy.apps.analysis.result_sheets import Sheet, result_sheets
 from readerstudy.apps.analysis.study_sheets import study_sheets
 from readerstudy.apps.audit import trail
-from readerstudy.apps.jobs.progress import part, tracked, unwatched
+from readerstudy.apps.jobs.progress import part, stage, tracked, unwatched
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.reading.results import reading_count
 from readerstudy.stats import Ratings
@@ -42,7 +42,7 @@ class Export:
                 "ratings.csv": partial(self._ratings_csv, self._progress),
                 "ratings.imrmc": lambda: imrmc_bytes(self._ratings),
                 "ratings-jafroc.xlsx": lambda: jafroc_bytes(
-                    self._ratings, lambda share: self._progress(share, _WRITING_WORKBOOK)
+                    self._ratings, stage(self._progress, 0, 1, _WRITING_WORKBOOK)
                 ),
             }
         return offered
@@ -99,5 +99,4 @@ class Export:
         return csv_bytes(tracked(ratings_rows(self._ratings), count, progress, "Writing the ratings"))
 
     def _workbook(self) -> bytes:
-        progress = part(self._progress, 0.3, 0.95)
-        return xlsx_bytes(self._results | self._study, lambda share: progress(share, _WRITING_WORKBOOK))
+        return xlsx_bytes(self._results | self._study, stage(self._progress, 0.3, 0.95, _WRITING_WORKBOOK))

@@ -10,7 +10,7 @@ from readerstudy.apps.analysis import snapshots
 from readerstudy.apps.analysis.models import Analysis, Figure
 from readerstudy.apps.analysis.services import current_analysis, new_analysis
 from readerstudy.apps.analysis.study_table import study_table
-from readerstudy.apps.jobs.progress import part
+from readerstudy.apps.jobs.progress import part, stage
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.studies.models import Protocol, Study
 from readerstudy.apps.studies.planned_analysis import planned_settings
@@ -50,9 +50,9 @@ def run(analysis: Analysis, progress: Progress) -> None:
         data = snapshots.unpack(analysis.ratings_file.snapshot).with_algorithms(analysis.algorithms)
         analysis.simulation_notice = "Simulated data." if snapshots.by_case(data).simulated else ""
 
-    def resampled(share: float) -> None:
-        progress(_TABLE_SHARE + share * _STATISTICS_SHARE, "Computing intervals and tests")
-
+    resampled = stage(
+        progress, _TABLE_SHARE, _TABLE_SHARE + _STATISTICS_SHARE, "Computing intervals and tests"
+    )
     settings = Settings.from_json(analysis.settings)
     result = (
         analyze_froc(data, settings, resampled)

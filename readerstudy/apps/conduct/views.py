@@ -37,10 +37,7 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
     study = team_study(request, slug)
     readers = study.readers.select_related("user")
     page = Paginator(readers, readers_a_page(study)).get_page(request.GET.get("page"))
-    board, reminding = (
-        progress_board(study, page),
-        jobs.latest(REMIND, study.pk),
-    )
+    board, reminding = progress_board(study, page), jobs.latest(REMIND, study.pk)
     context = {
         "study": study,
         "page": page,

@@ -1,6 +1,6 @@
 """Parts of a piece of work, each with its own share of the progress."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
 from readerstudy.apps.jobs.registry import Progress
@@ -15,6 +15,11 @@ def unwatched(share: float, message: str) -> None:
 
 def part(progress: Progress, start: float, end: float) -> Progress:
     return lambda share, message: progress(start + share * (end - start), message)
+
+
+def stage(progress: Progress, start: float, end: float, step: str) -> Callable[[float], None]:
+    """A part for work that reports only its share."""
+    return lambda share: part(progress, start, end)(share, step)
 
 
 def parts(items: Collection[Row], progress: Progress) -> Iterator[tuple[Row, Progress]]:

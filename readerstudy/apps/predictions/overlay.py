@@ -15,11 +15,11 @@ from cnn_service.bundle import read_ensemble
 from cnn_service.saliency import SPOTS, saliency
 from cnn_service.sequences import label
 from readerstudy.apps.cases.models import Finding
+from readerstudy.apps.jobs.progress import stage
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions import bundles
 from readerstudy.apps.predictions.lesions import cut_lesions, model_volumes
 from readerstudy.apps.predictions.models import Saliency, Score
-from readerstudy.apps.predictions.work import stage
 from readerstudy.imaging.geometry import FloatArray, Volume
 from readerstudy.imaging.patches import Patches, patch_grid
 from readerstudy.imaging.roles import Role

@@ -10,11 +10,12 @@ import cnn_service
 from cnn_service import transfer
 from cnn_service.evaluation import ALL, Figure
 from readerstudy.apps.cases.models import Cohort
+from readerstudy.apps.jobs.progress import part, stage
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions.checkpoints import RowCheckpoints
 from readerstudy.apps.predictions.lesions import labelled_lesions
 from readerstudy.apps.predictions.models import SiteComparison
-from readerstudy.apps.predictions.work import CUTTING, stage
+from readerstudy.apps.predictions.work import CUTTING
 from readerstudy.tables.writer import Cell
 
 _CUTTING_SHARE = 0.1
@@ -50,7 +51,7 @@ def compare(comparison: SiteComparison, progress: Progress) -> None:
         recipes,
         comparison.seed,
         comparison.permutations,
-        lambda share, step: progress(_CUTTING_SHARE + share * (1 - _CUTTING_SHARE), step),
+        part(progress, _CUTTING_SHARE, 1),
         RowCheckpoints(comparison),
     )
     comparison.result = transfer.TRANSFERS.dump_python(found, mode="json")

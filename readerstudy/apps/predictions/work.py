@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 import cnn_service
-from cnn_service.contract import Progress as Share
 from cnn_service.report import REPORTS
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Finding
+from readerstudy.apps.jobs.progress import stage
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions import bundles
 from readerstudy.apps.predictions.checkpoints import RowCheckpoints
@@ -21,10 +21,6 @@ from readerstudy.apps.predictions.validation import validate
 CUTTING = "Preparing the exams"
 TRAINING = "Training the folds"
 SCORING = "Scoring the findings"
-
-
-def stage(progress: Progress, start: float, end: float, step: str) -> Share:
-    return lambda share: progress(start + share * (end - start), step)
 
 
 def train(model: TrainedModel, progress: Progress, to_score: QuerySet[Finding] | None = None) -> None:

@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Finding
+from readerstudy.apps.jobs.progress import part, unwatched
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions import work
 from readerstudy.apps.predictions.detection import detect
@@ -53,16 +54,14 @@ def _of_findings(protocol: Protocol, cases: Sequence[StudyCase], progress: Progr
     assert protocol.aid_model
     findings = Finding.objects.filter(pk__in=[case.subject_id for case in cases])
     scoring_share = 0.1 if protocol.shows_saliency else 1
-    scores = finding_scores(
-        protocol.aid_model.model, findings, lambda share, step: progress(share * scoring_share, step)
-    )
+    scores = finding_scores(protocol.aid_model.model, findings, part(progress, 0, scoring_share))
     for done, case in enumerate(cases):
         score, overlay = scores[case.subject_id], {}
         if protocol.shows_saliency:
             progress(
                 scoring_share + (1 - scoring_share) * done / len(cases), "Working out each finding's saliency"
             )
-            overlay = _saliency_fields(saliency_volumes(score, lambda *_: None))
+            overlay = _saliency_fields(saliency_volumes(score, unwatched))
         yield Aid(
             case=case, score=score.value, category=protocol.category(score.value, score.head), **overlay
         )

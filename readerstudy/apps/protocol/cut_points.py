@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 
 from readerstudy.apps.analysis.study_table import is_analysed
 from readerstudy.apps.cases.models import Exam, Finding
+from readerstudy.apps.jobs.progress import stage
 from readerstudy.apps.jobs.registry import Progress
 from readerstudy.apps.predictions.detection import score_exams
 from readerstudy.apps.predictions.models import Score
-from readerstudy.apps.predictions.work import stage
 from readerstudy.apps.protocol.aids import finding_scores
 from readerstudy.apps.protocol.services import write
 from readerstudy.apps.reading.results import submitted_readings

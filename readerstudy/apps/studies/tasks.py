@@ -1,3 +1,4 @@
+from readerstudy.apps.jobs.progress import part, stage
 from readerstudy.apps.jobs.registry import Progress, Queue, job
 from readerstudy.apps.studies.models import ModelReader, Study
 
@@ -15,14 +16,14 @@ def score_study(reader_id: int, progress: Progress) -> None:
     reader = ModelReader.objects.get(pk=reader_id)
     study, model = reader.study, reader.model
     start = 0.0 if model.bundle else _TRAINING_SHARE
-    work.train(model, lambda share, step: progress(share * start, step), study.findings())
+    work.train(model, part(progress, 0, start), study.findings())
     # Until the study opens, its cases and their images may still change.
     if Study.objects.get(pk=study.pk).is_draft:
         return
     if study.task == Study.Task.DETECT:
-        detection.score_exams(model, study.exams(), work.stage(progress, start, 1, "Mapping the exams"))
+        detection.score_exams(model, study.exams(), stage(progress, start, 1, "Mapping the exams"))
     else:
-        work.score(model, study.findings(), lambda share, step: progress(start + share * (1 - start), step))
+        work.score(model, study.findings(), part(progress, start, 1))
 
 
 @job(WORKLISTS, Queue.SHORT)

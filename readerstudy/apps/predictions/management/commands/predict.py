@@ -5,11 +5,12 @@ from typing import Any
 import cnn_service
 from cnn_service.sequences import gap_note
 from readerstudy.apps.command import HomeCommand
+from readerstudy.apps.jobs.progress import stage
 from readerstudy.apps.predictions import feature_table, slice_folder
 from readerstudy.apps.predictions.lesions import lesions_to_score
 from readerstudy.apps.predictions.management import options as shared
 from readerstudy.apps.predictions.notes import independence_note, significance
-from readerstudy.apps.predictions.work import CUTTING, SCORING, stage
+from readerstudy.apps.predictions.work import CUTTING, SCORING
 from readerstudy.errors import InputError
 from readerstudy.tables.writer import csv_bytes
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from readerstudy.apps.cases.services import slug_of
 from readerstudy.apps.command import HomeCommand
+from readerstudy.apps.jobs.progress import stage
 from readerstudy.apps.predictions.phantoms import import_phantoms
-from readerstudy.apps.predictions.work import stage
 from readerstudy.errors import InputError
 from readerstudy.simulation.sites import MAX_PATIENTS, RADIOMICS_SITES, SITES, plan_site
 

@@ -11,11 +11,12 @@ from cnn_service.sequences import inputs
 from readerstudy.apps.audit import trail
 from readerstudy.apps.cases.models import Cohort
 from readerstudy.apps.command import HomeCommand
+from readerstudy.apps.jobs.progress import stage
 from readerstudy.apps.predictions import cards
 from readerstudy.apps.predictions.checkpoints import FolderCheckpoints
 from readerstudy.apps.predictions.management import options as shared
 from readerstudy.apps.predictions.management.printing import result_lines
-from readerstudy.apps.predictions.work import CUTTING, TRAINING, stage
+from readerstudy.apps.predictions.work import CUTTING, TRAINING
 from readerstudy.errors import InputError
 from readerstudy.tables.writer import csv_bytes
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import cnn_service
 from readerstudy.apps.command import HomeCommand
+from readerstudy.apps.jobs.progress import stage
 from readerstudy.apps.predictions import cards
 from readerstudy.apps.predictions.management import options as shared
 from readerstudy.apps.predictions.management.printing import result_lines
 from readerstudy.apps.predictions.validation import validate
-from readerstudy.apps.predictions.work import CUTTING, SCORING, stage
+from readerstudy.apps.predictions.work import CUTTING, SCORING
 
 
 class Command(HomeCommand):
