@@ -46,3 +46,7 @@ export function isTextField(target: unknown): target is TextField {
 export function leaveField(): void {
   (document.activeElement as HTMLElement | null)?.blur();
 }
+
+export function storedKeys(prefix: string): string[] {
+  return Object.keys(localStorage).filter((key) => key.startsWith(prefix));
+}

@@ -182,7 +182,7 @@ export class Sitting {
 
   private refuse(submitted: Opened, failure: Failure): void {
     if (this.awaited) {
-      this.current!.clock.report(this.current!.clock.tick());
+      this.current!.clock.report();
       end(this.current);
       this.awaited = undefined;
       this.swap(submitted);
@@ -228,7 +228,7 @@ export class Sitting {
     const { current } = this;
     this.isBusy = true;
     this.update();
-    current?.clock.report(current.clock.tick());
+    current?.clock.report();
     await current?.draft.flush();
     await this.open(this.worklist.after(this.entry));
   }

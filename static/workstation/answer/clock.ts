@@ -1,5 +1,6 @@
 /** Active reading time: from when the images show, without idle spells or time in a hidden tab. */
 
+import { storedKeys } from "../dom";
 import { post } from "../server";
 
 /** A longer wait between two actions is a break, and none of it counts. */
@@ -26,7 +27,7 @@ export class Clock {
     this.aborter = new AbortController();
     const options = { signal: this.aborter.signal, capture: true, passive: true };
     for (const action of ACTIONS) addEventListener(action, () => this.tick(), options);
-    document.addEventListener("visibilitychange", () => this.report(this.tick()), options);
+    document.addEventListener("visibilitychange", () => this.report(), options);
     this.timer = setInterval(() => this.report(Math.round(this.totalMs)), REPORT_MS);
     this.tick();
     void this.sendStored();
@@ -41,7 +42,7 @@ export class Clock {
   }
 
   /** It stays in the browser's storage until the server has it. */
-  report(activeMs: number): void {
+  report(activeMs = this.tick()): void {
     if (activeMs === this.reportedMs) return;
     this.reportedMs = activeMs;
     localStorage.setItem(this.storagePrefix + this.writer, String(activeMs));
@@ -50,7 +51,7 @@ export class Clock {
 
   /** A submission adds up the time that the server has, so what is stored goes first. */
   afterStored<Result>(submit: () => Promise<Result>): Promise<Result> {
-    return this.storageKeys().length ? this.sendStored().then(submit) : submit();
+    return storedKeys(this.storagePrefix).length ? this.sendStored().then(submit) : submit();
   }
 
   /** That of earlier openings too. What fails is tried again with the next report, or the submission. */
@@ -61,7 +62,7 @@ export class Clock {
       await post(`${this.caseUrl}time/`, { writer, active_ms: Number(stored) });
       if (localStorage.getItem(key) === stored) localStorage.removeItem(key);
     };
-    await Promise.allSettled(this.storageKeys().map(send));
+    await Promise.allSettled(storedKeys(this.storagePrefix).map(send));
   }
 
   /** A later start goes on from the same total. */
@@ -69,10 +70,6 @@ export class Clock {
     this.aborter?.abort();
     this.aborter = this.since = undefined;
     clearInterval(this.timer);
-  }
-
-  private storageKeys(): string[] {
-    return Object.keys(localStorage).filter((key) => key.startsWith(this.storagePrefix));
   }
 
   private get storagePrefix(): string {

@@ -4,6 +4,7 @@
  * Each change gets the next number, and stays in the browser's storage until the server has it.
  */
 
+import { storedKeys } from "../dom";
 import { Failure, type Outcome, post, type Revision } from "../server";
 import { type Answer, newAnswer } from "./answer";
 
@@ -133,21 +134,17 @@ export class Draft {
   /** Once the case is submitted, nothing of it is left on this computer. */
   discard(): void {
     this.unsent = this.failure = undefined;
-    for (const key of this.storageKeys()) localStorage.removeItem(key);
+    for (const key of storedKeys(this.caseUrl)) localStorage.removeItem(key);
   }
 
   private get storageKey(): string {
     return this.caseUrl + this.writer;
   }
 
-  private storageKeys(): string[] {
-    return Object.keys(localStorage).filter((key) => key.startsWith(this.caseUrl));
-  }
-
   /** Takes up what an earlier opening could not send. */
   private resume(saved: Revision | null): void {
     const [key, unsent] =
-      this.storageKeys()
+      storedKeys(this.caseUrl)
         .map((key): [string, Unsent] => [key, JSON.parse(localStorage.getItem(key)!)])
         .sort(([, a], [, b]) => b.changedAt - a.changedAt)[0] ?? [];
     if (!key || !unsent) return;
